@@ -1,0 +1,3 @@
+from hillrace.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Statistics on tables of runs, and their import and export."""

@@ -1,0 +1,52 @@
+"""What analysis and the report know of a study: plain tables, wherever they came from."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class TuningRecord:
+    """One contestant's tuning on one training set."""
+
+    optimizer: str
+    setting: str  # as in `Dataset.runs`, such as "tuned:soco"
+    trained_on: str  # in words, such as "soco, D = 10"
+    training: frozenset[tuple[str, int]]  # (problem, dim); those also in `Dataset.problems` overlap with the test
+    trials: int
+    best: dict[str, Any]
+    history: pd.DataFrame  # a row a trial, as the tuner returns it
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The runs of a study and the facts needed to read them.
+
+    Attributes:
+        runs: A row per finished or failed run. Columns:
+            optimizer, setting ("default", or "tuned:" and the training set), suite, problem, dim, run (from 0), seed;
+            value (noise-free, bias included); error (floored at the problem's threshold, NaN if the optimum is
+            unknown, inf if the run failed, negative only if the status is "below-optimum"); nfev;
+            status: "solved" (reached the threshold), "budget" (spent it), "returned" (gave up early), "overspent"
+            (kept asking after its budget ended), "below-optimum" (beat the stated optimum) or "failed";
+            message (why it failed, else ""); breaches (points asked for outside the box); nans (NaN values met);
+            seconds; x (the best point);
+            trace: an (n, 2) array of evaluation count and the best point's raw error (its value if the optimum is
+            unknown), from evaluation 1, constant between rows and after the last. It is exact at the first crossing
+            of each target 10^(k/5) from 1e8 to 1e-14 and at each count round(10^(k/10)). On a noisy problem it can
+            rise. It is empty if the run failed.
+        problems: A row per planned suite, problem and dim, with optimum (NaN if unknown), threshold (NaN if none),
+            budget, runs (planned), bounded, lower and upper (arrays), the nullable booleans rotated, separable,
+            multimodal and noisy, and data (where its constants come from, if that needs saying, else "").
+        contestants: A row per planned optimizer and setting, with parameters (a dict) and note (such as
+            "comes pre-tuned on CEC 2005", else ""). A half-finished study may have no runs for some.
+        tunings: The tunings behind the tuned settings.
+        info: Text for the record: the command that repeats the study, its seed, library versions, the CPU.
+    """
+
+    runs: pd.DataFrame
+    problems: pd.DataFrame
+    contestants: pd.DataFrame
+    tunings: tuple[TuningRecord, ...] = ()
+    info: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""The thin verbs that join the layers."""

@@ -1,0 +1,1 @@
+"""Problems: the benchmark suites, generated landscapes and the user's own functions."""
