@@ -43,6 +43,9 @@ class Dataset:
             "comes pre-tuned on CEC 2005", else ""). A half-finished study may have no runs for some.
         tunings: The tunings behind the tuned settings.
         info: Text for the record: the command that repeats the study, its seed, library versions, the CPU.
+        higher_is_better: True only for a table from elsewhere whose values are scores.
+
+    Runs read from such a table have the status "imported" and no trace; an unstated suite is "" and dim is 0.
     """
 
     runs: pd.DataFrame
@@ -50,3 +53,4 @@ class Dataset:
     contestants: pd.DataFrame
     tunings: tuple[TuningRecord, ...] = ()
     info: dict[str, str] = field(default_factory=dict)
+    higher_is_better: bool = False

@@ -1,0 +1,129 @@
+"""What a reader must know before trusting a ranking."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hillrace.analysis.contests import Contest
+from hillrace.analysis.dataset import Dataset
+from hillrace.analysis.wording import count, in_order, listing, natural
+
+_CELL = ["optimizer", "setting", "suite", "problem", "dim"]
+
+# Each kind of irregular run, and how its sentence goes on after "3 runs".
+_IRREGULAR = {
+    "failed": "failed ({who}). A failed run has an infinite error, so its optimizer ranks last on that problem.",
+    "below optimum": "ended below the stated optimum ({who}). That optimum is wrong; they do not count as solved.",
+    "left the box": "asked for points outside the bounds ({who}), and got the value at the nearest point inside.",
+    "returned early": "returned before the budget was spent or the problem solved ({who}).",
+    "overspent": "kept asking after the budget was spent ({who}). The extra points were not evaluated.",
+    "met NaN": "met NaN values ({who}), which count as infinitely bad.",
+    "identical": "repeated another run exactly under a different seed ({who}). The optimizer is deterministic or "
+    "ignores its seed, so these are not independent samples.",
+}
+
+
+def caveats(dataset: Dataset, contests: list[Contest]) -> list[str]:
+    """Every caveat that applies, a sentence or two each, gravest first."""
+    return [
+        *_unfinished(contests),
+        *_irregular(dataset),
+        *_overlap(dataset),
+        *_notes(dataset),
+        *_confined(dataset),
+        *_data(dataset),
+    ]
+
+
+def irregularities(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each run, whether it is irregular in each way."""
+    status = runs["status"]
+    flags = [
+        status == "failed",
+        status == "below-optimum",
+        runs["breaches"] > 0,
+        status == "returned",
+        status == "overspent",
+        runs["nans"] > 0,
+        repeats(runs),
+    ]
+    return pd.DataFrame(dict(zip(_IRREGULAR, flags, strict=True)), index=runs.index).fillna(False).astype(bool)
+
+
+def repeats(runs: pd.DataFrame) -> np.ndarray:
+    """Whether each run has the result and the trace of an earlier run of its contestant on its problem."""
+    outcome = runs[[*_CELL, "value", "nfev"]].reset_index(drop=True)
+    real = ~runs["status"].isin(["failed", "imported"]).to_numpy()
+    suspects = np.flatnonzero(outcome.duplicated(keep=False).to_numpy() & real)
+    # Honest runs can end on the same point, such as a corner of the box, but not by the same path.
+    paths = zip(runs["x"].iloc[suspects], runs["trace"].iloc[suspects], strict=True)
+    digests = [hash(np.asarray(x).tobytes() + np.asarray(trace).tobytes()) for x, trace in paths]
+    repeated = np.zeros(len(runs), dtype=bool)
+    repeated[suspects] = outcome.iloc[suspects].assign(path=digests).duplicated().to_numpy()
+    return repeated
+
+
+def _unfinished(contests: list[Contest]) -> Iterator[str]:
+    partial = [f"{c.title} ({len(c.errors)} of {len(c.problems)})" for c in contests if len(c.errors) < len(c.problems)]
+    if partial:
+        shown = "; ".join(partial[:4]) + (f"; and {len(partial) - 4} more" if len(partial) > 4 else "")
+        yield f"Results are incomplete. Optimizers are ranked only on problems that all of them have finished: {shown}."
+
+
+def _irregular(dataset: Dataset) -> Iterator[str]:
+    runs = dataset.runs
+    for kind, flagged in irregularities(runs).items():
+        if flagged.any():
+            tally = runs["optimizer"][flagged].value_counts()
+            who = listing(f"{tally[name]:,} of {name}" for name in in_order(tally.index[tally > 0]))
+            sentence = f"{count(flagged.sum(), 'run')} {_IRREGULAR[str(kind)].format(who=who)}"
+            if kind == "failed":
+                sentence += f" The most common message: {runs['message'][flagged].mode().iloc[0][:200]}"
+            yield sentence
+
+
+def _overlap(dataset: Dataset) -> Iterator[str]:
+    tested = set(zip(dataset.problems["problem"], dataset.problems["dim"], strict=True))
+    shared: dict[str, set[tuple[str, int]]] = {}
+    for tuning in dataset.tunings:
+        shared.setdefault(tuning.trained_on, set()).update(tuning.training & tested)
+    overlaps = [f"{count(len(shared[name]), 'problem')} of {name}" for name in in_order(shared) if shared[name]]
+    if overlaps:
+        yield (
+            f"Training and test problems overlap ({'; '.join(overlaps)}). The seeds differ, but tuned results on "
+            "those problems are optimistic."
+        )
+
+
+def _notes(dataset: Dataset) -> Iterator[str]:
+    noted = dataset.contestants[dataset.contestants["note"] != ""]
+    for note, group in noted.groupby("note"):
+        yield f"{listing(in_order(group['optimizer']))}: {str(note).rstrip('.')}."
+
+
+def _confined(dataset: Dataset) -> Iterator[str]:
+    unbounded = dataset.problems[~dataset.problems["bounded"].astype(bool)]
+    if unbounded.empty:
+        return
+    keys = ["suite", "problem", "dim"]
+    runs = dataset.runs.loc[dataset.runs["problem"].isin(unbounded["problem"]), [*_CELL, "status", "x"]]
+    runs = runs[~runs["status"].isin(["failed", "imported"])].merge(unbounded[[*keys, "lower", "upper"]], on=keys)
+    inside = [np.all((low <= x) & (x <= high)) for x, low, high in zip(runs.x, runs.lower, runs.upper, strict=True)]
+    stuck = (runs["status"] != "solved") & np.array(inside, dtype=bool)
+    never_left = runs[stuck.groupby([runs[key] for key in _CELL]).transform("all").astype(bool)]
+    by_names: dict[str, list[str]] = {}
+    for problem, group in never_left.groupby("problem"):
+        by_names.setdefault(listing(in_order(group["optimizer"])), []).append(str(problem))
+    for names, problems in by_names.items():
+        yield (
+            f"On {listing(in_order(problems))}, with no bounds, no run of {names} ended outside the start range. An "
+            "optimum outside it, as on CEC 2005's f7 and f25, is beyond an optimizer that keeps to that range."
+        )
+
+
+def _data(dataset: Dataset) -> Iterator[str]:
+    noted = dataset.problems[dataset.problems["data"] != ""]
+    for _, group in sorted(noted.groupby(["suite", "data"]), key=lambda item: natural(item[0])):
+        suite, data = group["suite"].iloc[0], group["data"].iloc[0]
+        yield f"{suite} ({count(group['problem'].nunique(), 'problem')}): {data.rstrip('.')}."

@@ -1,0 +1,56 @@
+"""The ranks in the terminal."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hillrace.analysis.wording import count, p_value, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hillrace.api.results import Results
+
+
+def print_ranks(results: "Results", holm: str = "all", console: Console | None = None) -> None:
+    """Print each contest's mean ranks with Friedman's test and Holm's marks, then the caveats."""
+    console = console or Console(highlight=False)
+    ranks = results.ranks(holm)
+    rows = ranks.groupby(["suite", "dim", "setting"]).indices
+    for contest in results.contests:
+        if contest.key in rows:
+            table = ranks.iloc[rows[contest.key]]
+            console.print(Text.assemble((printable(contest.title), "bold"), f": {_summary(table)}"), soft_wrap=True)
+            console.print(_table(table))
+            console.print()
+    if ranks.empty:
+        console.print("Nothing to rank: no problem has been finished by every optimizer.")
+    elif ranks["p_holm"].notna().any():
+        family = "all pairs" if holm == "all" else "the leader's pairs"
+        console.print(f"* worse than the leader at the 5% level (Holm over {family}). Rank 1 is best.", soft_wrap=True)
+    for caveat in results.caveats():
+        console.print(Text.assemble(("Note: ", "yellow"), printable(caveat)), soft_wrap=True)
+
+
+def _summary(ranks: "pd.DataFrame") -> str:
+    problems, p = count(ranks["problems"].iloc[0], "problem"), ranks["friedman_p"].iloc[0]
+    if ranks["p_holm"].isna().all():
+        return f"{problems}, no test (ranks need two problems and two optimizers)"
+    return f"{problems}, Friedman p = {p_value(p)}"
+
+
+def _table(ranks: "pd.DataFrame") -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    table.add_column("optimizer", overflow="fold")
+    table.add_column("mean rank", justify="right")
+    table.add_column("p (Holm)", justify="right")
+    table.add_column("")
+    best = ranks["mean_rank"].min()
+    for name, rank, p, worse in ranks[["optimizer", "mean_rank", "p_holm", "worse"]].to_numpy():
+        leads = rank == best and len(ranks) > 1
+        cells = [printable(name), f"{rank:.2f}", "" if leads else p_value(p), "leader" if leads else "*" * worse]
+        table.add_row(*map(Text, cells), style="bold" if leads else None)
+    return table

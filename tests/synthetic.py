@@ -1,0 +1,84 @@
+"""Made-up studies, for testing analysis and the report without running an optimizer."""
+
+import numpy as np
+import pandas as pd
+
+from hillrace.analysis.dataset import Dataset
+
+HOSTILE = ["<script>alert(1)</script>", "a_b & 50% $x", "=SUM(A1)", "Müller 算法", "_$\\frac{$ [red]#1~^"]
+
+
+def study(optimizers=("a", "b", "c"), suites=None, dims=(10,), runs=5, settings=("default",), skill=None, seed=0):
+    """Runs whose error falls by `skill(optimizer, suite, setting)` decades, give or take; by default a beats b."""
+    rng = np.random.default_rng(seed)
+    skill = skill or (lambda name, suite, setting: 11 - 8 * list(optimizers).index(name) / len(optimizers))
+    rows, problems = [], []
+    for suite, size in (suites or {"one": 8}).items():
+        for dim in dims:
+            steps = np.unique(np.geomspace(1, 1000 * dim, 60).round())
+            progress = (np.log(steps) / np.log(steps[-1])) ** 3
+            for f in range(1, size + 1):
+                where = {"suite": suite, "problem": f"{suite}/f{f}", "dim": dim}
+                problems.append(where | _facts(f, dim, runs))
+                for name in optimizers:
+                    for setting in settings:
+                        depth = skill(name, suite, setting) + rng.normal(0, 1.5) + f % 3
+                        for run in range(runs):
+                            errors = 10 ** (3 + rng.normal(0, 0.2) - max(0.1, depth + rng.normal(0, 0.7)) * progress)
+                            trace = np.column_stack([steps, errors])[: np.sum(errors > 1e-8) + 1]
+                            labels = {"optimizer": name, "setting": setting, **where, "run": run, "seed": run}
+                            rows.append(labels | outcome(trace, x=rng.uniform(-5, 5, dim)))
+    contestants = [{"optimizer": o, "setting": s, "parameters": {}, "note": ""} for o in optimizers for s in settings]
+    info = {"command": "hillrace compare a b --on one", "seed": str(seed)}
+    return Dataset(pd.DataFrame(rows), pd.DataFrame(problems), pd.DataFrame(contestants), info=info)
+
+
+def outcome(trace, nfev=None, x=(0.0,)):
+    """The result columns of a run with this trace."""
+    trace = np.asarray(trace, dtype=float)
+    error = trace[-1, 1]
+    return {
+        "value": error + 100,
+        "error": max(error, 1e-8),
+        "nfev": nfev or int(trace[-1, 0]),
+        "status": "solved" if error <= 1e-8 else "budget",
+        "message": "",
+        "breaches": 0,
+        "nans": 0,
+        "seconds": 0.01,
+        "x": np.asarray(x),
+        "trace": trace,
+    }
+
+
+def from_errors(errors, names="ABCDEFGHIJ"):
+    """A study of one run per cell, from a row of errors per problem."""
+    errors = np.asarray(errors, dtype=float)
+    dataset = study(list(names)[: errors.shape[1]], {"one": len(errors)}, runs=1)
+    dataset.runs["error"] = errors.ravel()
+    return dataset
+
+
+def fail(dataset, rows, message="ZeroDivisionError: division by zero"):
+    """Turn these rows into failed runs."""
+    runs = dataset.runs
+    runs.loc[rows, ["status", "message", "error", "value"]] = ["failed", message, np.inf, np.inf]
+    runs["trace"] = [np.empty((0, 2)) if s == "failed" else t for s, t in zip(runs.status, runs.trace, strict=True)]
+    return dataset
+
+
+def _facts(f, dim, runs):
+    return {
+        "optimum": 100.0,
+        "threshold": 1e-8,
+        "budget": 1000 * dim,
+        "runs": runs,
+        "bounded": True,
+        "lower": np.full(dim, -5.0),
+        "upper": np.full(dim, 5.0),
+        "rotated": f % 2 == 0,
+        "separable": f % 4 == 1,
+        "multimodal": f > 3,
+        "noisy": False,
+        "data": "",
+    }
