@@ -1,0 +1,165 @@
+"""`minimize`: one run."""
+
+import math
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hillrace.engine.checks import real_number, whole_number
+from hillrace.engine.direct import as_points
+from hillrace.engine.memory import Floats
+from hillrace.engine.run import NO_TARGET, Run
+from hillrace.optimizers import method as methods
+from hillrace.optimizers.method import Method
+from hillrace.problems.problem import Problem
+from hillrace.study.budget import evaluations
+from hillrace.study.single import best_value_and_error, carry_out_alone, new_run
+
+DEFAULT_METHOD = "random-search"
+_MOST_JOURNAL_NUMBERS = 2**28
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of one run.
+
+    Attributes:
+        x: The best point; NaN if no value was below inf.
+        fun: Its value, free of noise and with any bias.
+        error: fun - f*, or NaN if the optimum is unknown.
+        nfev: The evaluations used.
+        success: Whether the target was reached; without one, whether any value was below inf.
+        trace: Rows of evaluation count and the best point's error then (its value, if the optimum is unknown).
+        nans: How many values were NaN.
+        breaches: How many points were asked for outside the box, and evaluated at the nearest point inside.
+        method: The optimizer and its settings.
+        seed: The seed that repeats the run.
+        model: The optimizer's own record, with `record=True`.
+    """
+
+    x: Floats
+    fun: float
+    error: float
+    nfev: int
+    success: bool
+    trace: Floats = field(repr=False)
+    nans: int
+    breaches: int
+    method: str
+    seed: int
+    model: Any = field(default=None, repr=False)
+
+
+class SingleRun:
+    """The checked arguments of `minimize` or `AskTell`, and the run that they describe."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        method: Any,
+        options: Mapping[str, Any] | None,
+        budget: int | str | None,
+        seed: int | None,
+        x0: Any,
+        target: float | None,
+    ) -> None:
+        self.problem = problem
+        self.method: Method = methods.method(DEFAULT_METHOD if method is None else method, **(options or {}))
+        self.method.check_fits(problem.dim)
+        self.seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
+        self.x0 = None if x0 is None else _starting_point(x0, problem)
+        self.target = target
+        window = NO_TARGET
+        if target is not None:
+            name, least = ("target", -math.inf) if problem.floor is None else (f"target (an error on {problem.name})", 0)
+            window = (-math.inf, real_number(name, target, least))
+        self.run: Run = new_run(problem, evaluations(budget, problem), self.seed, window)
+
+    def carry_out(self) -> None:
+        carry_out_alone(self.method, self.run, self.seed, self.x0)
+
+    def result(self, model: Any = None) -> Result:
+        run, record = self.run, self.run.record
+        fun, error = best_value_and_error(self.problem, run)
+        success = fun < math.inf if self.target is None else bool(record["solved"])
+        counts = int(record["nans"]), int(record["breaches"])
+        return Result(run.best_point, fun, error, run.nfev, success, run.trace, *counts, self.method.label, self.seed, model)
+
+
+def _starting_point(x0: Any, problem: Problem) -> Floats:
+    x = as_points(x0, problem.dim, "x0").copy()
+    if x.ndim != 1:
+        raise ValueError(f"x0 must be one point of {problem.dim} numbers, not an array of shape {x.shape}.")
+    fits = (problem.lower <= x) & (x <= problem.upper) if problem.bounded else np.isfinite(x)
+    if not fits.all():
+        j = int(fits.argmin())
+        raise ValueError(f"x0[{j}] = {x[j]} is outside its bounds ({problem.lower[j]}, {problem.upper[j]}).")
+    return x
+
+
+def minimize(
+    fn: Problem | Callable[[Floats], Any],
+    bounds: Any = None,
+    *,
+    method: Any = None,
+    budget: int | str | None = None,
+    seed: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    x0: Any = None,
+    target: float | None = None,
+    callback: Callable[[Result], object] | None = None,
+    vectorized: bool = False,
+    record: bool = False,
+) -> Result:
+    """Minimize a problem, or a function on a box, in one run.
+
+    Args:
+        fn: A `Problem`, or a function of a point.
+        bounds: For a function, one (low, high) pair per variable.
+        method: A name from `methods()`, a `method(...)`, or the user's own optimizer.
+        budget: The most evaluations, as a number or "1000*D". A benchmark problem has its suite's by default.
+        seed: The same seed repeats the run. By default a fresh one, given in the result.
+        options: Values for the method's parameters.
+        x0: The first point to try.
+        target: Stop at this error; or at this value, if the optimum is unknown.
+        callback: Gets the result so far after each improvement. It stops the run by returning True or raising
+            StopIteration.
+        vectorized: The function takes rows, a whole generation where the method has one, and returns one number each.
+        record: Keep the method's model of each generation as `Result.model`.
+    """
+    if not isinstance(fn, Problem):
+        if bounds is None and callable(fn):
+            raise ValueError("A function needs bounds: one (low, high) pair per variable, such as [(-5, 5)] * 3.")
+        fn = Problem(fn, bounds, vectorized=vectorized)
+    elif bounds is not None:
+        raise ValueError(f"{fn.name} has its own bounds; leave bounds out, and name a method as method=.")
+    single = SingleRun(fn, method, options, budget, seed, x0, target)
+    if callback is not None:
+        single.run.observe(lambda: _notify(callback, single))
+    read_model = _open_journal(single) if record else lambda: None
+    single.carry_out()
+    return single.result(read_model())
+
+
+def _notify(callback: Callable[[Result], object], single: SingleRun) -> None:
+    try:
+        answer = callback(single.result())
+    except StopIteration:
+        answer = True
+    if isinstance(answer, bool | np.bool_) and answer:
+        single.run.stop()
+
+
+def _open_journal(single: SingleRun) -> Callable[[], Any]:
+    method, run = single.method, single.run
+    journal = method.optimizer.journal if method.function is None else None
+    if journal is None:
+        raise ValueError(f"{method.name} keeps no record of its model; leave record out.")
+    size = journal.size(method.packed, run.box.dim, run.budget)
+    if size > _MOST_JOURNAL_NUMBERS:
+        raise ValueError(f"The record would hold {size:,} numbers; the limit is {_MOST_JOURNAL_NUMBERS:,}.")
+    run.open_journal(size)
+    return lambda: journal.read(run.journal, run.box.dim)

@@ -1,0 +1,83 @@
+"""Evaluating an objective outside any run: no budget, no bounds, and NaN stays NaN."""
+
+import math
+from typing import Any
+
+import numba
+import numpy as np
+
+from hillrace.engine.batch import clean_values, points, seen_values
+from hillrace.engine.box import Box
+from hillrace.engine.kernel import entry_point, inline, step
+from hillrace.engine.lanes import load_within, store
+from hillrace.engine.memory import LANES, Floats, Record, call, record_at
+from hillrace.engine.objective import Objective
+from hillrace.engine.referee import MOST_EVALUATIONS, RUN_LAYOUT
+from hillrace.engine.run import Run
+
+POINT = numba.types.Array(numba.float64, 1, "C", readonly=True)
+ROWS = numba.types.Array(numba.float64, 2, "C", readonly=True)
+
+
+def as_points(x: Any, dim: int, owner: str) -> Floats:
+    """`x` as a contiguous point, or rows of points, of `dim` real numbers."""
+    wanted = f"{owner} takes a point of {dim} numbers, or rows of {dim}"
+    try:
+        array = np.asarray(x)
+        if array.dtype.kind not in "fiub":
+            raise ValueError
+    except ValueError:
+        raise TypeError(f"{wanted}, not {x!r:.80}.") from None
+    if array.ndim not in (1, 2) or array.shape[-1] != dim:
+        raise ValueError(f"{wanted}, not an array of shape {array.shape}.")
+    return np.ascontiguousarray(array, dtype=np.float64)
+
+
+class Direct:
+    """A compiled objective for Python to call. The kernels hold the GIL, so that threads can share one batch."""
+
+    def __init__(self, objective: Objective, box: Box, noise_seed: int) -> None:
+        self._run = Run(objective, box, MOST_EVALUATIONS, noise_seed=noise_seed)
+        self.address = self._run.address
+        self.point = entry_point(_point_value, numba.int64, POINT, nogil=False)
+
+    def rows(self, x: Floats, noise: bool) -> Floats:
+        values = np.empty(len(x))
+        entry_point(_row_values, *_ROW_ARGUMENTS, nogil=False)(self.address, x, noise, values)
+        self._run.callbacks.raise_failure()
+        return values
+
+
+_ROW_ARGUMENTS = (numba.int64, ROWS, numba.boolean, numba.float64[::1])
+
+
+@step
+def _point_value(address: int, x: Floats) -> float:
+    """The value at x. NaN also stands for any trouble, which the caller then finds by the general route."""
+    run = record_at(address, RUN_LAYOUT)
+    if len(x) != run.dim:
+        return math.nan
+    _copy(run, x, 0)
+    return seen_values(run)[0] if call(run.objective, run, 1) else math.nan
+
+
+@step
+def _row_values(address: int, x: Floats, noise: bool, values: Floats) -> None:
+    run = record_at(address, RUN_LAYOUT)
+    run.stop, noise_state = 0, run.noise_state
+    for first in range(0, len(x), run.capacity):
+        rows = min(run.capacity, len(x) - first)
+        for i in range(rows):
+            _copy(run, x[first + i], i)
+        if call(run.objective, run, rows) < rows:
+            return
+        for i in range(rows):
+            values[first + i] = seen_values(run)[i] if noise else clean_values(run)[i]
+    if not noise:
+        run.noise_state = noise_state
+
+
+@inline
+def _copy(run: Record, x: Floats, row: int) -> None:
+    for j in range(0, run.width, LANES):
+        store(points(run, row + 1)[row], j, load_within(x, j))

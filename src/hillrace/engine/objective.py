@@ -1,0 +1,134 @@
+"""The kinds of objective, and how each is attached to a batch."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+
+from hillrace.engine.batch import COMPILED_ROWS, OBJECTIVE
+from hillrace.engine.callbacks import Callbacks
+from hillrace.engine.kernel import c_function
+from hillrace.engine.memory import Floats
+
+_PYTHON_BATCH_BYTES = 2**28  # pages that are never touched cost nothing
+_PYTHON_BATCH_ROWS = 2**16
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """What an objective gets of the batch that it will serve."""
+
+    record: Any
+    points: Floats  # without their padding
+    values: Floats
+    callbacks: Callbacks
+    enough: float  # the run may end at a value this low
+
+
+class Objective(Protocol):
+    @property
+    def noisy(self) -> bool: ...
+
+    @property
+    def scratch(self) -> int:
+        """How many doubles of working memory a run needs."""
+
+    def capacity(self, width: int) -> int:
+        """The most rows to hand over at once."""
+
+    def attach(self, batch: Attachment) -> None:
+        """Write the function's address and its constants' into the batch."""
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """A step `function(batch, rows)` with its constants.
+
+    `constants` fills a record of dtype `layout`; an array stands there as its address.
+    """
+
+    function: Callable[..., int]
+    layout: np.dtype[Any]
+    constants: Mapping[str, Any] = field(repr=False)
+    scratch: int = 0
+    noisy: bool = False
+
+    @functools.cached_property
+    def _record(self) -> tuple[Any, int]:
+        record = np.zeros(1, self.layout)
+        for name, value in self.constants.items():
+            record[name] = value.ctypes.data if isinstance(value, np.ndarray) else value
+        return record, record.ctypes.data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_record"}
+
+    def capacity(self, width: int) -> int:
+        return COMPILED_ROWS
+
+    def attach(self, batch: Attachment) -> None:
+        batch.record["objective"] = c_function(self.function, OBJECTIVE).address
+        batch.record["constants"] = self._record[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Interpreted:
+    """A Python function of one point, or of rows if `vectorized`. It always gets a fresh copy to keep or change."""
+
+    function: Callable[[Floats], Any]
+    vectorized: bool = False
+    scratch = 0
+    noisy = False
+
+    def capacity(self, width: int) -> int:
+        return min(_PYTHON_BATCH_ROWS, _PYTHON_BATCH_BYTES // (8 * width))
+
+    def values(self, x: Floats) -> Floats:
+        """The value of each row."""
+        if self.vectorized:
+            return numbers(self.function(x.copy()), len(x), "The vectorized objective must return").astype(float)
+        return np.array([one_number(self.function(point)) for point in x.copy()])
+
+    def attach(self, batch: Attachment) -> None:
+        function, points, first, enough = self.function, batch.points, batch.points[0], batch.enough
+        values = batch.values.data
+
+        def one_by_one(rows: int) -> int:
+            done = 0
+            for x in (first.copy(),) if rows == 1 else points[:rows].copy():
+                value = function(x)
+                values[done] = value = value if isinstance(value, float) else one_number(value)  # type: ignore[call-overload]
+                done += 1
+                if value <= enough:  # spare an expensive function the rest of the generation
+                    break
+            return done
+
+        def all_at_once(rows: int) -> int:
+            batch.values[:rows] = self.values(points[:rows])
+            return rows
+
+        batch.record["objective"] = batch.callbacks.address_of(all_at_once if self.vectorized else one_by_one)
+
+
+def one_number(value: object) -> float:
+    if isinstance(value, Real):
+        return float(value)
+    return float(numbers(value, 1, "The objective must return")[0])
+
+
+def numbers(values: Any, count: int, demand: str) -> Floats:
+    """`values` as `count` real numbers, or an error that starts with `demand`."""
+    wanted = "one number" if count == 1 else f"{count} numbers, one per point"
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{demand} {wanted}, not the ragged {values!r:.80}.") from None
+    if array.dtype.kind not in "fiub" and not all(isinstance(value, Real) for value in array.flat):
+        raise TypeError(f"{demand} {wanted}, not {values!r:.80}.")
+    if array.size != count or math.prod(array.shape[1:]) != 1:
+        raise ValueError(f"{demand} {wanted}, not an array of shape {array.shape}.")
+    return array.reshape(count)

@@ -1,0 +1,144 @@
+"""The referee. Every evaluation passes through it, and it alone owns the budget, the bounds, the best point and the
+trace. Optimizers call `evaluate`, `evaluate_all` and `exhausted`, and neither count nor log.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from hillrace.engine.batch import BATCH_FIELDS, clean_values, points, seen_values
+from hillrace.engine.kernel import accessor, inline, step
+from hillrace.engine.lanes import any_lane, load, load_within, maximum, minimum, store
+from hillrace.engine.memory import LANES, Floats, Record, call, view
+
+MOST_EVALUATIONS = 10**12
+
+# The trace is exact where the error first reaches each of these targets, and at each of these evaluation counts.
+TARGETS = np.array([10 ** (k / 5) for k in range(40, -71, -1)])
+CHECKPOINTS = np.unique([round(10 ** (k / 10)) for k in range(121)])
+TRACE_ROWS = len(TARGETS) + len(CHECKPOINTS) + 2
+
+RUN_LAYOUT = np.dtype(
+    [
+        *BATCH_FIELDS,
+        ("box", np.int64),  # the address of four padded rows: the start range's two ends, then the two limits
+        ("bounded", np.int64),
+        ("start", np.int64),  # the address of the user's starting point until it is used, then 0
+        ("budget", np.int64),
+        ("nfev", np.int64),
+        ("floor", np.float64),  # the noise-free value at the optimum, or 0 if that is unknown
+        ("target_low", np.float64),  # the run ends once the best point's error lies between these two
+        ("target_high", np.float64),
+        ("solved", np.int64),
+        ("best_point", np.int64),  # an address
+        ("best_seen", np.float64),
+        ("best_clean", np.float64),
+        ("breaches", np.int64),
+        ("nans", np.int64),
+        ("trace", np.int64),  # the address of rows of (nfev, error)
+        ("traced", np.int64),
+        ("targets_reached", np.int64),
+        ("checkpoint", np.int64),  # the index of the first checkpoint at or after the trace's last row
+        ("pinned", np.int64),  # whether that row must stay
+        ("observer", np.int64),  # the address of a function to call after each batch that improved, or 0
+        ("journal", np.int64),  # the address of room for the optimizer's own record, how much there is and is used
+        ("journal_size", np.int64),
+        ("journal_used", np.int64),
+    ]
+)
+RUN = numba.from_dtype(RUN_LAYOUT)
+
+
+@inline
+def exhausted(run: Record) -> bool:
+    """Whether the run is over. Every loop of an optimizer must test this, and evaluate or else be bounded."""
+    return run.nfev >= run.budget or run.solved != 0 or run.stop != 0
+
+
+@inline
+def evaluate(run: Record, x: Floats) -> float:
+    """The value at the contiguous point x, or inf once the run is over. Entries past `run.dim` are ignored."""
+    return seen_values(run)[0] if _evaluate_batch(run, x.ctypes.data, 0, 1) else math.inf
+
+
+@step
+def evaluate_all(run: Record, x: Floats, f: Floats) -> None:
+    """Write the value of each row of x, which may be padded, into f. Rows that the run's end cuts off get inf."""
+    done = 0
+    while done < len(x) and not exhausted(run):
+        judged = _evaluate_batch(run, x[done].ctypes.data, x.strides[0], len(x) - done)
+        for i in range(judged):
+            f[done + i] = seen_values(run)[i]
+        done += judged
+    for i in range(done, len(x)):
+        f[i] = math.inf
+
+
+@accessor
+def journal_entry(run: Record, size: int) -> Floats:
+    """Room for `size` numbers of the optimizer's own record. It is empty unless the user asked for the record."""
+    room = size if run.journal_used + size <= run.journal_size else 0
+    run.journal_used += room
+    return view(run.journal + 8 * (run.journal_used - room), room)
+
+
+@step
+def _evaluate_batch(run: Record, address: np.uint64, stride: int, wanted: int) -> int:
+    """Evaluate as many of the rows as the batch and the budget allow, and say how many count."""
+    if exhausted(run):
+        return 0
+    rows = min(wanted, run.capacity, run.budget - run.nfev)
+    for i in range(rows):
+        run.breaches += _stage(run, view(np.int64(address) + i * stride, run.dim), points(run, rows)[i])
+    rows = min(rows, call(run.objective, run, rows))
+
+    seen, best, judged = seen_values(run), -1, 0
+    while judged < rows and not run.solved:
+        run.nfev += 1
+        # Every comparison with NaN is false, so no trial could ever displace a NaN parent.
+        if math.isnan(seen[judged]):
+            seen[judged] = math.inf
+            run.nans += 1
+        if seen[judged] < run.best_seen:
+            best, run.best_seen, run.best_clean = judged, seen[judged], clean_values(run)[judged]
+            error = run.best_clean - run.floor
+            run.solved = run.target_low <= error <= run.target_high
+            _trace(run, error)
+        elif run.nfev == 1:
+            _trace(run, math.inf)
+        judged += 1
+
+    if best >= 0:
+        for j in range(0, run.width, LANES):
+            store(view(run.best_point, run.width), j, load(points(run, rows)[best], j))
+        if run.observer:
+            call(run.observer, run, judged)
+    return judged
+
+
+@inline
+def _stage(run: Record, x: Floats, staged: Floats) -> bool:
+    """Copy a point, moved into the box, to where the objective will read it. Say whether it had to be moved."""
+    box, moved = view(run.box, (4, run.width)), False
+    for j in range(0, run.width, LANES):
+        asked = load_within(x, j)
+        allowed = minimum(maximum(asked, load(box[2], j)), load(box[3], j))
+        store(staged, j, allowed)
+        moved |= any_lane(allowed != asked)
+    return moved
+
+
+@inline
+def _trace(run: Record, error: float) -> None:
+    """Note a new best point, over the last one unless that first reached a target or stood at a checkpoint."""
+    if run.traced == 0 or run.pinned or run.nfev > CHECKPOINTS[run.checkpoint]:
+        run.traced += 1
+    trace = view(run.trace, (TRACE_ROWS, 2))
+    trace[run.traced - 1, 0], trace[run.traced - 1, 1] = run.nfev, error
+    while CHECKPOINTS[run.checkpoint] < run.nfev:
+        run.checkpoint += 1
+    run.pinned = False
+    while run.targets_reached < len(TARGETS) and error <= TARGETS[run.targets_reached]:
+        run.targets_reached += 1
+        run.pinned = True

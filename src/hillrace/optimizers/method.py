@@ -1,0 +1,148 @@
+"""An optimizer with its settings: a built-in one, or the user's own function."""
+
+import contextlib
+import functools
+import inspect
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hillrace.engine.checks import unknown
+from hillrace.engine.memory import Floats
+from hillrace.engine.params import Parameter, Value, declared_parameters
+from hillrace.engine.run import Run
+from hillrace.optimizers.base import Optimizer
+from hillrace.optimizers.registry import built_in
+from hillrace.optimizers.task import Task, drive
+from hillrace.engine.user_file import is_reference, load_reference
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """An optimizer with its settings. Make one with `method`."""
+
+    name: str  # a built-in's name, or the function's
+    function: Callable[..., object] | None = None  # None for a built-in
+    preset: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def optimizer(self) -> Optimizer:
+        return built_in(self.name)
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return self.optimizer.parameters if self.function is None else declared_parameters(self.function)
+
+    @functools.cached_property
+    def values(self) -> dict[str, Any]:
+        """Every declared parameter's value, and any other argument that the user's function was given."""
+        defaults = {name: parameter.default for name, parameter in self.parameters.items()}
+        preset = self.optimizer.presets[self.preset] if self.preset else {}
+        checked = {name: self.parameters[name].check(value, self.name) for name, value in preset.items()}
+        return {**defaults, **checked, **self.options}
+
+    @property
+    def label(self) -> str:
+        settings = ", ".join(f"{name}={value!s:.40}" for name, value in self.options.items())
+        return self.name + (f":{self.preset}" if self.preset else "") + (f"({settings})" if settings else "")
+
+    @property
+    def note(self) -> str:
+        """What results must say about these settings."""
+        return self.optimizer.notes.get(self.preset, "") if self.function is None else ""
+
+    def __repr__(self) -> str:
+        return f"<Method {self.label}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Method, (self.name, self.function, self.preset, self.options)
+
+    def with_options(self, options: Mapping[str, Any]) -> "Method":
+        checked = dict(self.options)
+        for name, value in options.items():
+            if name in self.parameters:
+                value = self.parameters[name].check(value, self.name)
+            elif self.function is None or not _accepts(self.function, **{**self.options, name: value}):
+                known = self.parameters if self.function is None else [*inspect.signature(self.function).parameters][1:]
+                raise unknown(f"parameter of {self.name}:", name, known)
+            checked[name] = value
+        return Method(self.name, self.function, self.preset, checked)
+
+    @functools.cached_property
+    def packed(self) -> Any:
+        return self.optimizer.pack(self.values)
+
+    def check_fits(self, dim: int) -> None:
+        """Refuse a problem that is too large for this optimizer, or settings that do not go together."""
+        if self.function is not None:
+            if not _accepts(self.function, complete=True, **self.values):
+                signature = f"{self.name}{inspect.signature(self.function)}"
+                raise TypeError(f"An optimizer takes the task, and has defaults for all else; {signature:.200} does not.")
+        elif dim > self.optimizer.most_dimensions:
+            raise ValueError(f"{self.name} handles at most {self.optimizer.most_dimensions:,} variables, not {dim:,}.")
+        elif self.optimizer.check:
+            self.optimizer.check(self.packed, dim)
+
+    def search(self, run: Run, rng: np.random.Generator, x0: Floats | None = None) -> bool:
+        """Do the run, and say whether the optimizer kept asking after its end."""
+        if self.function is None:
+            if x0 is not None:
+                run.start_from(x0)
+            self.optimizer.compiled(run.record, self.packed, rng)
+            return False
+        arguments: dict[str, Value] = {
+            name: self.parameters[name].argument(value) if name in self.parameters else value
+            for name, value in self.values.items()
+        }
+        seed = int(rng.integers(1, 2**31))
+        with _global_generators_seeded(rng):
+            return drive(functools.partial(self.function, **arguments), Task(run, rng, seed, x0))
+
+
+def _accepts(function: Callable[..., object], /, complete: bool = False, **arguments: Any) -> bool:
+    signature = inspect.signature(function)
+    try:
+        (signature.bind if complete else signature.bind_partial)(None, **arguments)
+    except TypeError:
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def _global_generators_seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Much research code draws from the global generators. Seed them for the run, then give the caller's back."""
+    numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()
+    np.random.seed(rng.integers(2**32, size=2))
+    random.seed(int(rng.integers(2**63)))
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
+
+
+def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any) -> Method:
+    """An optimizer with settings, accepted wherever a name is: `method("mos", p=30)`.
+
+    `optimizer` is a built-in name, "name:preset", the user's function, or "file.py:function".
+    """
+    if isinstance(optimizer, str) and is_reference(optimizer):
+        optimizer = load_reference(optimizer)
+    if isinstance(optimizer, Method):
+        chosen = optimizer
+    elif isinstance(optimizer, str):
+        name, _, preset = optimizer.partition(":")
+        presets = built_in(name).presets
+        if preset and preset not in presets:
+            raise unknown(f"preset of {name}:", preset, presets)
+        chosen = Method(name, preset=preset)
+    elif callable(optimizer):
+        named = getattr(optimizer, "func", optimizer)
+        chosen = Method(getattr(named, "__name__", type(named).__name__), optimizer)
+    else:
+        raise TypeError(f"An optimizer is a name, a function or a method(...), not {optimizer!r:.80}.")
+    return chosen.with_options(options) if options else chosen

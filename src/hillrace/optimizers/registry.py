@@ -1,0 +1,26 @@
+"""The built-in optimizers by name. A new one is a module and a line here."""
+
+from importlib import import_module
+
+from hillrace.engine.checks import unknown
+from hillrace.optimizers.base import Optimizer
+
+_MODULES = {
+    # The CMA-ES family
+    # Estimation of distribution
+    # Differential evolution
+    # Hybrids with local search
+    # The baseline
+    "random-search": "random_search",
+}
+
+
+def methods() -> list[str]:
+    """The names of the built-in optimizers. "name:preset", such as "mos:tsoco", selects a preset."""
+    return list(_MODULES)
+
+
+def built_in(name: str) -> Optimizer:
+    if name not in _MODULES:
+        raise unknown("optimizer", name, _MODULES)
+    return import_module(f"hillrace.optimizers.{_MODULES[name]}").OPTIMIZER

@@ -1,0 +1,141 @@
+"""What the user's own optimizer gets: the referee, as a Python callable."""
+
+import math
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import numba
+import numpy as np
+
+from hillrace.engine.direct import POINT, ROWS, as_points
+from hillrace.engine.kernel import entry_point, step
+from hillrace.engine.memory import Floats, record_at
+from hillrace.engine.referee import RUN_LAYOUT, evaluate, evaluate_all, exhausted
+from hillrace.engine.run import Run
+
+_PATIENCE = 100  # how often the end of the run may be swallowed before the optimizer is thrown out
+
+
+class RunOver(BaseException):
+    """Ends the user's optimizer. It is no `Exception`, so that `except Exception` lets it through."""
+
+
+class Task:
+    """One run of the user's optimizer.
+
+    Call it with a point for a float, or with rows for an array. NaN comes back as inf, and a point outside the box
+    gets the value at the nearest point inside. The first call after the budget is spent, or the target is reached,
+    ends the optimizer, so it may loop for ever; what it returns is ignored.
+
+    Attributes:
+        dim, lower, upper: The box.
+        bounded: If false, the box only says where to start.
+        budget: The evaluations that the run may use.
+        rng: The run's own `numpy.random.Generator`.
+        seed: A 32-bit seed, never 0, for libraries that take one.
+        x0: The user's starting point, or None.
+    """
+
+    def __init__(self, run: Run, rng: np.random.Generator, seed: int, x0: Floats | None = None) -> None:
+        self.dim, self.bounded, self.budget = run.box.dim, run.box.bounded, run.budget
+        self.lower, self.upper = run.box.lower.copy(), run.box.upper.copy()
+        self.rng, self.seed, self.x0 = rng, seed, x0
+        self._run, self._address, self._late_calls = run, run.address, 0
+        self._point = entry_point(_task_point, numba.int64, POINT, nogil=False)
+        self._rows = entry_point(_task_rows, numba.int64, ROWS, numba.float64[::1], nogil=False)
+
+    def __call__(self, x: Any) -> Any:
+        try:
+            if x.ndim == 1:
+                value = self._point(self._address, x)
+                if value == value:
+                    return value
+            else:
+                values = np.empty(len(x))
+                if self._rows(self._address, x, values):
+                    return values
+        except (AttributeError, TypeError):  # not an array of contiguous doubles
+            pass
+        if self._run.over:
+            self._end()
+        return self(as_points(x, self._run.box.dim, "task"))
+
+    @property
+    def nfev(self) -> int:
+        """The evaluations used so far."""
+        return self._run.nfev
+
+    @property
+    def done(self) -> bool:
+        """Whether the run is over, for optimizers that prefer to stop by themselves."""
+        return self._run.over
+
+    def clip(self, x: Any) -> Floats:
+        """A copy of x moved into the box. On a problem without bounds, just a copy."""
+        box = self._run.box
+        return np.minimum(np.maximum(x, box.lower), box.upper) if box.bounded else np.array(x, dtype=float)
+
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self  # some libraries copy their objective, and there is only one budget
+
+    def _end(self) -> None:
+        self._late_calls += 1
+        if self._late_calls > _PATIENCE:
+            _throw_out()
+        raise RunOver
+
+
+def _throw_out() -> None:
+    """Leave even a loop with a bare `except`: raise again on the first line that its handler runs, as a debugger would.
+
+    Python switches tracing off when a tracer raises, and `Task._end` switches it on again if that was swallowed too.
+    """
+
+    def refuse(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line" and frame.f_globals is not globals():
+            raise RunOver
+        return refuse
+
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code is not drive.__code__:
+        frame.f_trace, frame = refuse, frame.f_back
+    sys.settrace(lambda *_: None)
+
+
+def drive(optimizer: Callable[[Task], object], task: Task) -> bool:
+    """Run the user's optimizer to its end, and say whether it kept asking after that."""
+    tracer = sys.gettrace()
+    try:
+        optimizer(task)
+    except RunOver:
+        pass
+    except Exception:
+        # Libraries may wrap the end of the run in an error of their own.
+        if task._late_calls == 0:
+            raise
+    finally:
+        if task._late_calls > _PATIENCE:
+            sys.settrace(tracer)
+    return task._late_calls > 1
+
+
+@step
+def _task_point(address: int, x: Floats) -> float:
+    """NaN, which the referee never gives, stands for a wrong length or the end of the run."""
+    run = record_at(address, RUN_LAYOUT)
+    if len(x) != run.dim or exhausted(run):
+        return math.nan
+    value = evaluate(run, x)
+    return math.nan if run.stop else value
+
+
+@step
+def _task_rows(address: int, x: Floats, values: Floats) -> bool:
+    run = record_at(address, RUN_LAYOUT)
+    if x.shape[1] != run.dim or exhausted(run):
+        return False
+    before = run.nfev
+    evaluate_all(run, x, values)
+    return run.nfev - before == len(x)

@@ -1,0 +1,133 @@
+"""A function to minimize on a box."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hillrace.engine.box import Box
+from hillrace.engine.checks import real_number
+from hillrace.engine.direct import Direct, as_points
+from hillrace.engine.jitted import Jitted, is_jitted
+from hillrace.engine.memory import Floats
+from hillrace.engine.objective import Compiled, Interpreted
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How a study runs a problem unless told otherwise."""
+
+    runs: int = 25
+    budget_per_dim: int | None = None
+    threshold: float = 1e-8  # an error this small ends the run, and counts as this much
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What kind of problem it is; None where that is not known."""
+
+    rotated: bool | None = None
+    separable: bool | None = None
+    multimodal: bool | None = None
+    noisy: bool | None = None
+    data: str = ""  # where its constants come from, if results must say so
+
+
+class Problem:
+    """A function to minimize on a box.
+
+    Args:
+        fn: Takes a point and returns a number. A `numba.njit` function runs at compiled speed.
+        bounds: One (low, high) pair per variable.
+        name: Labels it in results; by default the function's name.
+        optimum: The least value, if known. Without it, results hold values but no errors.
+        vectorized: `fn` takes rows of points and returns one number per row.
+        suite: Problems of one suite and dimension are ranked together.
+
+    Call it with a point for a float, or with rows for an array.
+    """
+
+    optimum_x: Floats | None = None
+    protocol = Protocol()
+    traits = Traits()
+    # Built-in problems override these three. The objective's values lack the bias, so that tiny errors survive.
+    bias = 0.0
+    noise_seed = 0  # for direct calls; each run has its own
+    fingerprint: str | None = None  # all that decides the values; for the user's problems, a study reads their code
+
+    def __init__(
+        self,
+        fn: Callable[[Floats], Any] | Compiled,
+        bounds: Any,
+        name: str | None = None,
+        optimum: float | None = None,
+        vectorized: bool = False,
+        suite: str = "custom",
+    ) -> None:
+        self.box = bounds if isinstance(bounds, Box) else Box(bounds)
+        self.objective: Compiled | Interpreted | Jitted
+        if isinstance(fn, Compiled):
+            self.objective = fn
+        elif not callable(fn):
+            raise TypeError(f"The objective must be a function, not {fn!r:.80}.")
+        else:
+            self.objective = Jitted(fn, self.dim, vectorized) if is_jitted(fn) else Interpreted(fn, vectorized)
+        self.name = str(getattr(fn, "__name__", type(fn).__name__) if name is None else name)
+        self.suite = str(suite)
+        self.floor = None if optimum is None else real_number("optimum", optimum)  # the objective's least value
+
+    @property
+    def dim(self) -> int:
+        return self.box.dim
+
+    @property
+    def lower(self) -> Floats:
+        return self.box.lower
+
+    @property
+    def upper(self) -> Floats:
+        return self.box.upper
+
+    @property
+    def bounded(self) -> bool:
+        """If false, `lower` and `upper` only say where to start, and the optimum may lie outside."""
+        return self.box.bounded
+
+    @property
+    def optimum(self) -> float | None:
+        """The least value, bias included."""
+        return None if self.floor is None else self.floor + self.bias
+
+    def __call__(self, x: Any) -> Any:
+        if type(x) is np.ndarray and x.ndim == 1 and (direct := self._direct):
+            try:
+                value = direct.point(direct.address, x)
+                if value == value:
+                    return value + self.bias
+            except TypeError:  # not contiguous doubles
+                pass
+        return self._values(x, noise=True) + self.bias
+
+    def error(self, x: Any) -> Any:
+        """The noise-free f(x) - f*, computed without passing through the bias."""
+        if self.floor is None:
+            raise ValueError(f"{self.name} has no known optimum, so no error; give Problem an optimum=.")
+        return self._values(x, noise=False) - self.floor
+
+    def _values(self, x: Any, noise: bool) -> Any:
+        x = as_points(x, self.dim, self.name)
+        rows = x.reshape(-1, self.dim)
+        values = self._direct.rows(rows, noise) if self._direct else self.objective.values(rows)  # type: ignore[union-attr]
+        return values if x.ndim == 2 else float(values[0])
+
+    @functools.cached_property
+    def _direct(self) -> Direct | None:
+        return None if isinstance(self.objective, Interpreted) else Direct(self.objective, self.box, self.noise_seed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_direct"}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}, D = {self.dim}>"
