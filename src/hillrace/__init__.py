@@ -6,10 +6,22 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from hillrace.api.single_run import Result as Result
+    from hillrace.api.single_run import minimize as minimize
     from hillrace.engine.params import Param as Param
+    from hillrace.optimizers.method import method as method
+    from hillrace.optimizers.registry import methods as methods
+    from hillrace.optimizers.task import Task as Task
+    from hillrace.problems.problem import Problem as Problem
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {
+    "Task": "optimizers.task",
+    "methods": "optimizers.registry",
+    "method": "optimizers.method",
+    "Result": "api.single_run",
+    "minimize": "api.single_run",
+    "Problem": "problems.problem",
     "Param": "engine.params",
 }
 __all__ = list(_HOMES)

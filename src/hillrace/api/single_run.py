@@ -74,7 +74,9 @@ class SingleRun:
         self.target = target
         window = NO_TARGET
         if target is not None:
-            name, least = ("target", -math.inf) if problem.floor is None else (f"target (an error on {problem.name})", 0)
+            name, least = (
+                ("target", -math.inf) if problem.floor is None else (f"target (an error on {problem.name})", 0)
+            )
             window = (-math.inf, real_number(name, target, least))
         self.run: Run = new_run(problem, evaluations(budget, problem), self.seed, window)
 
@@ -86,7 +88,9 @@ class SingleRun:
         fun, error = best_value_and_error(self.problem, run)
         success = fun < math.inf if self.target is None else bool(record["solved"])
         counts = int(record["nans"]), int(record["breaches"])
-        return Result(run.best_point, fun, error, run.nfev, success, run.trace, *counts, self.method.label, self.seed, model)
+        return Result(
+            run.best_point, fun, error, run.nfev, success, run.trace, *counts, self.method.label, self.seed, model
+        )
 
 
 def _starting_point(x0: Any, problem: Problem) -> Floats:

@@ -26,7 +26,10 @@ BATCH_FIELDS = [
     ("clean", np.int64),
     ("seen", np.int64),
     ("noise_state", np.uint64),
-    ("stop", np.int64),  # ends the run: 1 from outside, or minus the number of rows on which a compiled objective failed
+    (
+        "stop",
+        np.int64,
+    ),  # ends the run: 1 from outside, or minus the number of rows on which a compiled objective failed
 ]
 OBJECTIVE = numba.int64(numba.from_dtype(np.dtype(BATCH_FIELDS)), numba.int64)
 

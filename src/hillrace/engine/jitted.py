@@ -79,7 +79,7 @@ def _check_result_type(function: Any, vectorized: bool) -> None:
     argument = numba.types.Array(numba.float64, 2 if vectorized else 1, "C")
     result = numba.typeof(function).get_call_type(function.typingctx, (argument,), {})
     returned = result.return_type if result else None
-    element = returned.dtype if vectorized and getattr(returned, "ndim", 0) == 1 else None if vectorized else returned
-    if not isinstance(element, numba.types.Float | numba.types.Integer):
+    element = getattr(returned, "dtype", returned)
+    if getattr(returned, "ndim", 0) != vectorized or not isinstance(element, numba.types.Float | numba.types.Integer):
         wanted = "rows and return one number per row" if vectorized else "a point and return one number"
         raise TypeError(f"The objective {function.__name__} must take {wanted}, but it returns {returned}.")

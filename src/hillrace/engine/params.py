@@ -129,8 +129,7 @@ def _parameter(owner: str, slot: inspect.Parameter, base: Any, declared: Param) 
         raise TypeError(f"{owner}'s parameter {slot.name} needs a default value.")
     choices = members = tuple(declared.choices)
     if isinstance(base, type) and issubclass(base, Enum):
-        members = tuple(base)
-        choices = choices or tuple(member.name for member in members)
+        choices, members = choices or tuple(base.__members__), tuple(base)
     elif not choices and (base is bool or get_origin(base) is Literal):
         choices = members = (False, True) if base is bool else get_args(base)
     if not choices and base not in (int, float):

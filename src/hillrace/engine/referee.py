@@ -84,7 +84,7 @@ def journal_entry(run: Record, size: int) -> Floats:
 
 
 @step
-def _evaluate_batch(run: Record, address: np.uint64, stride: int, wanted: int) -> int:
+def _evaluate_batch(run: Record, address: int, stride: int, wanted: int) -> int:
     """Evaluate as many of the rows as the batch and the budget allow, and say how many count."""
     if exhausted(run):
         return 0

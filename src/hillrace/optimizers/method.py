@@ -14,10 +14,10 @@ from hillrace.engine.checks import unknown
 from hillrace.engine.memory import Floats
 from hillrace.engine.params import Parameter, Value, declared_parameters
 from hillrace.engine.run import Run
+from hillrace.engine.user_file import is_reference, load_reference
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
 from hillrace.optimizers.task import Task, drive
-from hillrace.engine.user_file import is_reference, load_reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,9 @@ class Method:
         if self.function is not None:
             if not _accepts(self.function, complete=True, **self.values):
                 signature = f"{self.name}{inspect.signature(self.function)}"
-                raise TypeError(f"An optimizer takes the task, and has defaults for all else; {signature:.200} does not.")
+                raise TypeError(
+                    f"An optimizer takes the task, and has defaults for all else; {signature:.200} does not."
+                )
         elif dim > self.optimizer.most_dimensions:
             raise ValueError(f"{self.name} handles at most {self.optimizer.most_dimensions:,} variables, not {dim:,}.")
         elif self.optimizer.check:

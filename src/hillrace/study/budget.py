@@ -19,6 +19,8 @@ def evaluations(budget: int | float | str | None, problem: Problem) -> int:
         parts = _BUDGET.fullmatch(budget.strip())
         # 10.000 is ten thousand to half the world.
         if parts is None or re.fullmatch(r"\d+\.\d{3}", parts["count"]):
-            raise ValueError(f'budget must be a number such as 5000, or so many per variable as "5000*D", not {budget!r}.')
+            raise ValueError(
+                f'budget must be a number such as 5000, or so many per variable as "5000*D", not {budget!r}.'
+            )
         budget = float(parts["count"]) * (problem.dim if parts["per_dim"] else 1)
     return whole_number("budget", budget, 1, MOST_EVALUATIONS)
