@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from hillrace.optimizers.method import method as method
     from hillrace.optimizers.registry import methods as methods
     from hillrace.optimizers.task import Task as Task
+    from hillrace.problems.catalog import problem as problem
+    from hillrace.problems.catalog import suite as suite
     from hillrace.problems.problem import Problem as Problem
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {
+    "suite": "problems.catalog",
+    "problem": "problems.catalog",
     "Task": "optimizers.task",
     "methods": "optimizers.registry",
     "method": "optimizers.method",

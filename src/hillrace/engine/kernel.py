@@ -35,7 +35,11 @@ class _Callee(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Otherwise each integer literal at a call site compiles one more version.
         plain = types.unliteral
-        return super().get_call_template(tuple(map(plain, args)), {key: plain(kws[key]) for key in kws})
+        found = super().get_call_template(tuple(map(plain, args)), {key: plain(kws[key]) for key in kws})
+        # Only the exact version will do; with a choice, Numba warns that a run's record would pass for a batch's.
+        template, _, folded, _ = found
+        template.cases = [case for case in template.cases if case.args == tuple(folded)]
+        return found
 
     @functools.cached_property
     def _from_python(self) -> Any:

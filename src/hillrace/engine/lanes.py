@@ -131,6 +131,12 @@ def _exponent(builder: Any, x: Any) -> Any:
     return builder.fsub(builder.bitcast(biased, VECTOR), VECTOR(2.0**52 + 1023))
 
 
+def _running_sums(builder: Any, x: Any) -> Any:
+    for distance in (1, 2, 4):
+        x = builder.fadd(x, _shuffle(builder, VECTOR(0.0), x, [LANES + lane - distance for lane in range(LANES)]))
+    return x
+
+
 def _any(builder: Any, mask: Any) -> Any:
     return builder.icmp_unsigned("!=", builder.bitcast(mask, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
@@ -147,6 +153,8 @@ copysign = _lanewise(lambda builder, x, sign: llvm(builder, "copysign", x, sign)
 power_of_two = _lanewise(_power_of_two)  # 2^k for whole k in [-1022, 1023]
 exponent = _lanewise(_exponent)  # floor(log2 x) for positive, normal x
 successors = _lanewise(lambda builder, x, y: _shuffle(builder, x, y, list(range(1, LANES + 1))))  # x[1:], then y[0]
+evens = _lanewise(lambda builder, x, y: _shuffle(builder, x, y, list(range(0, 2 * LANES, 2))))  # of x, then of y
+running_sums = _lanewise(_running_sums)
 total = _fold(lambda builder, x, y: builder.fadd(x, y))
 product = _fold(lambda builder, x, y: builder.fmul(x, y))
 smallest, largest = _fold(_lesser), _fold(_greater)

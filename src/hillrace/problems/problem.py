@@ -116,6 +116,10 @@ class Problem:
             raise ValueError(f"{self.name} has no known optimum, so no error; give Problem an optimum=.")
         return self._values(x, noise=False) - self.floor
 
+    def sibling(self, index: int) -> "Problem | None":
+        """A fresh problem of the same kind to tune on, if this one came from a generator."""
+        return None
+
     def _values(self, x: Any, noise: bool) -> Any:
         x = as_points(x, self.dim, self.name)
         rows = x.reshape(-1, self.dim)

@@ -1,0 +1,52 @@
+"""The 24 noiseless BBOB functions (Hansen, Finck, Ros and Auger 2009), computed by the optional package ioh."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from hillrace.engine.checks import whole_number
+from hillrace.engine.memory import Floats
+from hillrace.problems.problem import Problem, Protocol, Traits
+
+FUNCTIONS = 24
+_MOST_DIM = 1000
+
+
+class _Function:
+    """ioh's problems cannot be pickled, so each worker builds its own from the numbers."""
+
+    def __init__(self, k: int, instance: int, dim: int) -> None:
+        self._numbers = k, instance, dim
+
+    @functools.cached_property
+    def problem(self) -> Any:
+        try:
+            import ioh
+        except ImportError:
+            raise ValueError('The suite bbob needs the package ioh: install hillrace with its extra "bbob".') from None
+        return ioh.get_problem(*self._numbers, ioh.ProblemClass.BBOB)
+
+    @functools.cached_property
+    def bias(self) -> float:
+        return self.problem.optimum.y
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.subtract(self.problem(x), self.bias) if len(x) else np.empty(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Function, self._numbers
+
+
+def function(k: int, dim: int, *, instance: int = 1) -> Problem:
+    if not 2 <= dim <= _MOST_DIM:
+        raise ValueError(f"bbob/f{k} is defined for dim from 2 to {_MOST_DIM}, not {dim}.")
+    instance = whole_number("instance", instance, 1, 2**16 - 1)
+    fn = _Function(k, instance, dim)
+    name = f"bbob/f{k}" if instance == 1 else f"bbob/f{k}-i{instance}"
+    problem = Problem(fn, [(-5, 5)] * dim, name, optimum=0.0, vectorized=True, suite="bbob")
+    problem.bias, problem.optimum_x = fn.bias, np.array(fn.problem.optimum.x)
+    problem.protocol = Protocol(runs=15, budget_per_dim=10_000, threshold=1e-8)
+    problem.traits = Traits(k not in (1, 2, 3, 4, 5, 8, 20), k <= 5, k in (3, 4) or k >= 15, noisy=False)
+    problem.fingerprint = f"{name} {dim}"
+    return problem

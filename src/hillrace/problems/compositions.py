@@ -1,0 +1,128 @@
+"""CEC 2005's composition functions, f15 to f25: ten shifted, stretched and rotated blocks, mixed by distance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hillrace.engine.batch import COMPILED_ROWS, clean_values, noisy, normal_noise, points, seen_values
+from hillrace.engine.kernel import inline, step
+from hillrace.engine.lanes import counting_from, largest, load, maximum, minimum, smallest, store, total, where
+from hillrace.engine.matrices import multiply
+from hillrace.engine.memory import LANES, Floats, Record, padded_copy, record_at, view, width_of
+from hillrace.engine.objective import Compiled
+from hillrace.engine.vecmath import exp
+from hillrace.problems.blocks import Block, block_value, round_far_coordinates, subtract
+
+COMPONENTS = 10
+_SLOTS = 2 * LANES  # the components, padded
+
+_LAYOUT = np.dtype(
+    [
+        ("blocks", np.int64, (COMPONENTS,)),
+        ("snapped", np.int64, (COMPONENTS,)),  # the block's own argument is rounded (f24 and f25)
+        ("shrink", np.float64, (COMPONENTS,)),  # 1/λ
+        ("reach", np.float64, (COMPONENTS,)),  # 1/(2Dσ²)
+        ("centres", np.int64),  # addresses
+        ("matrices", np.int64),  # M/λ, or 0 where every M is the identity
+        ("rounded", np.int64),  # x itself is rounded (f23)
+        ("noise", np.float64),  # on the whole value (f17)
+        ("last_noise", np.float64),  # on the last component (f24 and f25)
+    ]
+)
+
+
+class Family(NamedTuple):
+    blocks: tuple[Block, ...]
+    sigma: tuple[float, ...]
+    stretch: tuple[float, ...]  # λ
+    snapped: tuple[int, ...] = ()
+
+
+def composition(
+    family: Family, centres: Floats, matrices: Floats | None, rounded: bool, noise: float, last_noise: float
+) -> Compiled:
+    dim, shrink = centres.shape[1], 1 / np.array(family.stretch)
+    constants = {
+        "blocks": list(family.blocks),
+        "snapped": [c in family.snapped for c in range(COMPONENTS)],
+        "shrink": list(shrink),
+        "reach": [1 / (2 * dim * sigma**2) for sigma in family.sigma],
+        "centres": padded_copy(centres),
+        "matrices": 0 if matrices is None else padded_copy(matrices * shrink[:, None, None]),
+        "rounded": rounded,
+        "noise": noise,
+        "last_noise": last_noise,
+    }
+    scratch = _SLOTS * (2 * COMPILED_ROWS + 1) + width_of(dim) * (3 * COMPILED_ROWS + 1)
+    return Compiled(cec2005_compositions, _LAYOUT, constants, scratch, noisy=bool(noise or last_noise))
+
+
+@step
+def cec2005_compositions(batch: Record, rows: int) -> int:
+    f = record_at(batch.constants, _LAYOUT)
+    centres = view(f.centres, (COMPONENTS, batch.width))
+    table = view(batch.scratch, (2 * COMPILED_ROWS + 1, _SLOTS))
+    scales, distances, heights = table[0], table[1 : rows + 1], table[rows + 1 : 2 * rows + 1]
+    work = view(batch.scratch + table.nbytes, (3 * COMPILED_ROWS + 1, batch.width))
+    origin, shifted, z, x = work[0], work[1 : rows + 1], work[rows + 1 : 2 * rows + 1], points(batch, rows)
+
+    if scales[0] == 0:
+        # Each block is scaled to 2000 at (5, …, 5), with no shift subtracted.
+        for j in range(batch.dim):
+            shifted[0, j] = 5.0
+        for c in range(COMPONENTS):
+            _component(f, c, batch.dim, shifted[:1], z[:1], origin, table)
+            scales[c] = 2000 / scales[c]
+
+    if f.rounded:
+        x = work[2 * rows + 1 : 3 * rows + 1]
+        for i in range(rows):
+            round_far_coordinates(points(batch, rows)[i], centres[0], x[i])
+
+    for c in range(COMPONENTS):
+        for i in range(rows):
+            distances[i, c] = subtract(x[i], centres[c], shifted[i]) * f.reach[c]
+        _component(f, c, batch.dim, shifted, z, origin, heights)
+
+    for i in range(rows):
+        clean, last_part = _mix(distances[i], heights[i], scales)
+        clean_values(batch)[i] = clean
+        if noisy(batch):
+            seen_values(batch)[i] = clean + (f.noise * clean + f.last_noise * last_part) * abs(normal_noise(batch))
+    return rows
+
+
+@step
+def _component(f: Record, c: int, dim: int, shifted: Floats, z: Floats, origin: Floats, heights: Floats) -> None:
+    """heights[:, c] = φ((shifted/λ)·M)"""
+    if f.matrices:
+        multiply(shifted, view(f.matrices, (COMPONENTS, dim, len(origin)))[c], z)
+    for i in range(len(z)):
+        if not f.matrices:
+            for j in range(0, dim, LANES):
+                store(z[i], j, load(shifted[i], j) * f.shrink[c])
+        if f.snapped[c]:
+            round_far_coordinates(z[i], origin, z[i])
+        heights[i, c] = block_value(f.blocks[c], z[i], dim)
+
+
+@inline
+def _mix(distances: Floats, heights: Floats, scales: Floats) -> tuple[float, float]:
+    """Σ w·(scaled height + 100c) over the components c = 0…9, and the last scaled height's part of that."""
+    first, rest = counting_from(0), counting_from(LANES)  # the components fill a vector and a quarter
+    e_first, e_rest = load(distances, 0), where(rest < COMPONENTS, load(distances, LANES), math.inf)
+    w_first, w_rest = exp(-e_first), exp(-e_rest)
+
+    # All weights but the largest, W, shrink by 1 - W¹⁰, so that near a centre only its own component counts.
+    top, damping = largest(maximum(w_first, w_rest)), -math.expm1(-10 * smallest(minimum(e_first, e_rest)))
+    w_first = where(w_first == top, w_first, w_first * damping)
+    w_rest = where(w_rest == top, w_rest, w_rest * damping)
+    if top == 0:
+        w_first, w_rest = w_first + 1, where(rest < COMPONENTS, 1.0, 0.0)
+    weight = total(w_first + w_rest)
+    w_first, w_rest = w_first / weight, w_rest / weight
+
+    h_first, h_rest = load(heights, 0) * load(scales, 0), load(heights, LANES) * load(scales, LANES)
+    value = total(w_first * (h_first + 100 * first) + w_rest * (h_rest + 100 * rest))
+    return value, total(where(rest == COMPONENTS - 1, w_rest * h_rest, 0.0))
