@@ -1,10 +1,23 @@
 """Made-up studies, for testing analysis and the report without running an optimizer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from hillrace.analysis.dataset import Dataset
+from hillrace.analysis.dataset import Dataset, TuningRecord
 
+# Errors of four optimizers on eight problems, with ties.
+EXAMPLE = [
+    (1, 2, 3, 4),
+    (1, 3, 2, 4),
+    (0, 0, 5, 9),
+    (2, 1, 7, 8),
+    (1, 4, 6, 5),
+    (0, 0, 0, 0),
+    (3, 5, 9, 7),
+    (1, 7, 4, 12),
+]
 HOSTILE = ["<script>alert(1)</script>", "a_b & 50% $x", "=SUM(A1)", "Müller 算法", "_$\\frac{$ [red]#1~^"]
 
 
@@ -31,6 +44,18 @@ def study(optimizers=("a", "b", "c"), suites=None, dims=(10,), runs=5, settings=
     contestants = [{"optimizer": o, "setting": s, "parameters": {}, "note": ""} for o in optimizers for s in settings]
     info = {"command": "hillrace compare a b --on one", "seed": str(seed)}
     return Dataset(pd.DataFrame(rows), pd.DataFrame(problems), pd.DataFrame(contestants), info=info)
+
+
+def tuned():
+    """A study in which tuning a on suite one helps it there and hurts it on suite two; b is not tuned."""
+
+    def skill(name, suite, setting):
+        return 5 if name == "b" or setting == "default" else 10 if suite == "one" else 0
+
+    dataset = study("ab", {"one": 12, "two": 12}, runs=2, settings=("default", "tuned:one"), skill=skill)
+    training = frozenset((f"one/f{f}", 10) for f in range(1, 13))
+    record = TuningRecord("a", "tuned:one", "one, D = 10", training, 100, {"F": 0.5, "kind": "x"}, pd.DataFrame())
+    return replace(dataset, tunings=(record,))
 
 
 def outcome(trace, nfev=None, x=(0.0,)):

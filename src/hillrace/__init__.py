@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from hillrace.api.rank import rank as rank
+    from hillrace.api.results import Results as Results
     from hillrace.api.single_run import Result as Result
     from hillrace.api.single_run import minimize as minimize
     from hillrace.engine.params import Param as Param
@@ -26,6 +28,8 @@ _HOMES = {
     "Result": "api.single_run",
     "minimize": "api.single_run",
     "Problem": "problems.problem",
+    "rank": "api.rank",
+    "Results": "api.results",
     "Param": "engine.params",
 }
 __all__ = list(_HOMES)

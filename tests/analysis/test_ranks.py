@@ -6,21 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from synthetic import fail, from_errors, study
+from synthetic import EXAMPLE, fail, from_errors, study
 
 from hillrace.analysis.ranks import against_leader, mean_errors, rank_runs, rank_table, row_ranks
 from hillrace.api.results import Results
 
-EXAMPLE = [
-    (1, 2, 3, 4),
-    (1, 3, 2, 4),
-    (0, 0, 5, 9),
-    (2, 1, 7, 8),
-    (1, 4, 6, 5),
-    (0, 0, 0, 0),
-    (3, 5, 9, 7),
-    (1, 7, 4, 12),
-]
 
 
 def test_worked_example():

@@ -33,6 +33,7 @@ def caveats(dataset: Dataset, contests: list[Contest]) -> list[str]:
         *_notes(dataset),
         *_confined(dataset),
         *_data(dataset),
+        *dataset.notes,
     ]
 
 

@@ -44,6 +44,7 @@ class Dataset:
         tunings: The tunings behind the tuned settings.
         info: Text for the record: the command that repeats the study, its seed, library versions, the CPU.
         higher_is_better: True only for a table from elsewhere whose values are scores.
+        notes: How such a table was read.
 
     Runs read from such a table have the status "imported" and no trace; an unstated suite is "" and dim is 0.
     """
@@ -54,3 +55,4 @@ class Dataset:
     tunings: tuple[TuningRecord, ...] = ()
     info: dict[str, str] = field(default_factory=dict)
     higher_is_better: bool = False
+    notes: tuple[str, ...] = ()

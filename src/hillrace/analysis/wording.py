@@ -22,6 +22,11 @@ def printable(text: object) -> str:
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in str(text))
 
 
+def slug(text: str) -> str:
+    """`text` cut down to what is safe in a file name. Different texts can share one."""
+    return "-".join(re.findall("[A-Za-z0-9]+", text))[:60].lower() or "x"
+
+
 def listing(names: Iterable[object], most: int = 6) -> str:
     """ "a, b and c", or "a, b and 7 more" past `most`."""
     items = [str(name) for name in names]
@@ -35,13 +40,24 @@ def count(n: float, noun: str) -> str:
     return f"{int(n):,} {noun}{'' if n == 1 else 's'}"
 
 
-def scientific(value: float) -> str:
-    """An error with three significant digits; a dash if it is missing."""
+def precise(values: Iterable[float], sign: int = 1) -> list[str]:
+    """Numbers to be compared, with three significant digits, or up to eight if that sets the best apart from the next.
+
+    The best is the lowest, or the highest if `sign` is -1.
+    """
+    numbers = [float(value) for value in values]
+    best_two = sorted({sign * number for number in numbers if math.isfinite(number)})[:2]
+    digits = next((d for d in range(3, 9) if len({scientific(number, d) for number in best_two}) == 2), 3)
+    return [scientific(number, digits) for number in numbers]
+
+
+def scientific(value: float, digits: int = 3) -> str:
+    """A number in exponent form; a dash if it is missing."""
     if math.isnan(value):
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
-    return f"{value:.2e}" if value else "0"
+    return f"{value:.{digits - 1}e}" if value else "0"
 
 
 def p_value(p: float) -> str:

@@ -1,21 +1,30 @@
 """The results of a study: its tables, statistics, figures, report and exports."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hillrace.analysis import contests
+from hillrace.analysis import contests, robustness
+from hillrace.analysis.anytime import Progress
 from hillrace.analysis.caveats import caveats
+from hillrace.analysis.contests import labelled
 from hillrace.analysis.dataset import Dataset, TuningRecord
+from hillrace.analysis.findings import findings
+from hillrace.analysis.pairs import pair_table
+from hillrace.analysis.wording import count
+from hillrace.engine.checks import real_number
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from hillrace.report.page import Section
 
 
 class Results:
-    """What `compare` and `load` return.
+    """What `compare`, `load` and `rank` return.
 
     Attributes:
         dataset: All the tables behind it.
@@ -53,15 +62,136 @@ class Results:
         """
         return contests.ranks(self.contests, holm)
 
+    def errors(self) -> pd.DataFrame:
+        """Per problem and optimizer: the runs, their best, median, mean and worst error, and how many solved it.
+
+        Where the optimum is unknown, these are values.
+        """
+        return labelled(self.contests, lambda contest: contest.summary)
+
+    def intervals(self) -> pd.DataFrame:
+        """Each mean rank's 95% bootstrap interval (`low`, `high`) and `chance_first`; NaN with under five problems."""
+        return labelled(self.contests, robustness.bootstrap)
+
+    def pairs(self) -> pd.DataFrame:
+        """Each optimizer against each rival, in a test that nobody else's results can sway.
+
+        Columns: wins, ties and losses over problems; log10_ratio, the median of the ratios of mean errors; test and p,
+        Wilcoxon's on those ratios, or the sign test; p_holm, over all pairs; verdict, "better", "worse" or "";
+        a12, the chance that a run beats one of the rival's.
+        """
+        return labelled(self.contests, pair_table)
+
+    def tuning_effects(self) -> pd.DataFrame:
+        """Each tuned optimizer against its own default, as in `pairs`; `overlap` counts the problems it trained on."""
+        return labelled(self.contests, lambda contest: robustness.tuning_effect(contest, self.contests, self.tunings))
+
+    def ranks_by_property(self) -> pd.DataFrame:
+        """Mean ranks on the rotated and unrotated, separable and non-separable, multimodal and unimodal problems."""
+        return labelled(self.contests, robustness.by_property)
+
+    def ert(self, target: float | None = None) -> pd.DataFrame:
+        """The expected running time to an error of `target`, by default the suite's threshold; inf if never reached.
+
+        It is exact for the threshold and for targets 10^(k/5), and may be a little high between them.
+        """
+        target = None if target is None else real_number("target", target, 0)
+        return self._anytime(lambda progress: progress.ert(target))
+
+    def aocc(self, low: float | None = None, high: float | None = None) -> pd.DataFrame:
+        """The mean area over the convergence curve, from 0 to 1, for errors between `low` and `high`.
+
+        By default they are the suite's threshold and 100; the result says which were used.
+        """
+        return self._anytime(lambda progress: progress.aocc(low, high))
+
+    def findings(self) -> list[str]:
+        """The sentences that open the report: who leads where, and what that depends on."""
+        return [*self._extra_findings(), *findings(self.dataset, self.contests)]
+
     def caveats(self) -> list[str]:
         """What to know before trusting the ranks: failures, missing runs, overlap with training problems and so on."""
         return caveats(self.dataset, self.contests)
 
-    def report(self, path: str | Path = "report.html") -> Path:
+    def plot(
+        self,
+        name: str = "ranks",
+        ax: "Axes | None" = None,
+        *,
+        suite: str | None = None,
+        dim: int | None = None,
+        setting: str | None = None,
+        problem: str | None = None,
+        save: str | Path | None = None,
+    ) -> "Axes":
+        """Draw a figure on `ax`, or on a new axis, and return that axis.
+
+        Args:
+            name: "ranks", "budget", "ecdf", "properties" or "settings"; or, with `problem`, "convergence" or "boxes".
+            suite, dim, setting: Which ranking, where there are several.
+            save: A file ending in .pdf, .svg or .png.
+        """
+        from hillrace.report import figures, style
+
+        looks = style.looks(self.dataset.contestants["optimizer"])
+        draw = figures.by_name(name, contests.select(self.contests, suite, dim, setting), looks, problem)
+        size = figures.size(len(looks), name)
+        # A figure that is only saved stays out of pyplot, which would keep it in memory.
+        ax = style.canvas(*size) if ax is None and save is not None else style.axis(ax, *size)
+        draw(ax)
+        if save is not None:
+            style.save(ax, save)
+        return ax
+
+    def report(self, path: str | Path) -> Path:
         """Write the report, one HTML file that works offline, and return its path."""
         from hillrace.report.study_page import study_page
 
-        return study_page(self.dataset, self.contests, self._extra_findings(), self._extra_sections()).write(path)
+        return study_page(self.dataset, self.contests, self.findings(), self._extra_sections()).write(path)
+
+    def export(self, path: str | Path, format: str | None = None, table: str | None = None) -> Path:
+        """Write the results for another program, and return the path.
+
+        Args:
+            path: A file, whose suffix (.csv, .parquet or .tex) then gives the format; or a folder.
+            format: "csv", "parquet", "latex" or "iohprofiler"; or "pdf", "svg" or "png" for a folder of figures.
+            table: For CSV and Parquet: "runs", "errors", "ranks", "intervals", "pairs", "ert" or "aocc". By default a
+                file gets the runs, and a folder gets them all.
+        """
+        from hillrace.api.export import export
+
+        return export(self, Path(path), format, table)
+
+    def beside(
+        self, table: str | Path | pd.DataFrame, *, suite: str | None = None, dim: int | None = None, **reading: Any
+    ) -> "Results":
+        """These results with published ones as further contestants. The store is not changed.
+
+        Args:
+            table: Errors, in any form that `hillrace.rank` reads. "F7", "7" and "cec2005/f7" all name a problem.
+            suite, dim: What the table is for, if it does not say so and the study has several.
+            reading: `column`, `sheet`, `decimal` or `encoding`, as for `hillrace.rank`.
+        """
+        from hillrace.analysis import imports
+
+        rows, notes = imports.read_table(table, **reading)
+        source = "a table" if isinstance(table, pd.DataFrame) else Path(table).name
+        return Results(imports.beside(self.dataset, imports.placed(rows, suite, dim), notes, source))
+
+    def __repr__(self) -> str:
+        optimizers = count(self.dataset.contestants["optimizer"].nunique(), "optimizer")
+        return f"<Results: {count(len(self.runs), 'run')} of {optimizers} on {count(len(self.problems), 'problem')}>"
+
+    def _repr_html_(self) -> str:
+        from hillrace.report.study_page import summary_html
+
+        return summary_html(self.contests, self.findings(), self.caveats())
+
+    def _anytime(self, measure: Callable[[Progress], pd.DataFrame]) -> pd.DataFrame:
+        traced = {contest: contest.progress for contest in self.contests if contest.progress}
+        if not traced:
+            raise ValueError("ERT and AOCC need traces, and these results have none.")
+        return labelled(list(traced), lambda contest: measure(traced[contest]))
 
     def _extra_findings(self) -> list[str]:
         """Sentences that a subclass puts at the head of the report's findings."""

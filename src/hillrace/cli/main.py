@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from hillrace.cli import results
+
 app = typer.Typer(
     help="Compare continuous black-box optimizers: generate problems, run, tune, rank and report.",
     no_args_is_help=True,
@@ -11,6 +13,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(results.report)
+app.command()(results.export)
+app.command()(results.rank)
 
 
 def main() -> None:

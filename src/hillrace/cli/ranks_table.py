@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from hillrace.analysis.findings import verdict
 from hillrace.analysis.wording import count, p_value, printable
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def print_ranks(results: "Results", holm: str = "all", console: Console | None =
             table = ranks.iloc[rows[contest.key]]
             console.print(Text.assemble((printable(contest.title), "bold"), f": {_summary(table)}"), soft_wrap=True)
             console.print(_table(table))
+            if len(contest.errors) == 1 < len(table):
+                console.print(Text(printable(verdict(contest))), soft_wrap=True)
             console.print()
     if ranks.empty:
         console.print("Nothing to rank: no problem has been finished by every optimizer.")
@@ -38,7 +41,7 @@ def print_ranks(results: "Results", holm: str = "all", console: Console | None =
 def _summary(ranks: "pd.DataFrame") -> str:
     problems, p = count(ranks["problems"].iloc[0], "problem"), ranks["friedman_p"].iloc[0]
     if ranks["p_holm"].isna().all():
-        return f"{problems}, no test (ranks need two problems and two optimizers)"
+        return f"{problems}, too few for a test of ranks" if len(ranks) > 1 else problems
     return f"{problems}, Friedman p = {p_value(p)}"
 
 

@@ -59,7 +59,7 @@ class Page:
 
 
 class Cell(NamedTuple):
-    """A table cell with a tone: "best", "good", "bad" or "muted"."""
+    """A table cell with a tone: "best", "good", "bad", "muted" or "starred"."""
 
     text: str
     tone: str = ""
@@ -93,9 +93,9 @@ def table(
     """A DataFrame without its index. `formats` maps a column to a function; a cell may also be a `Cell`."""
     formats = formats or {}
     head, columns = [], []
-    for name, values in frame.items():
-        is_text = not pd.api.types.is_numeric_dtype(values) and not any(isinstance(v, Cell) for v in values)
-        side = "text" if is_text else ""
+    for name, column in frame.items():
+        values = column.tolist()
+        side = "text" if any(isinstance(value, str) for value in values) else ""
         head.append(f"<th{_classes(side)}>{escape(name)}</th>")
         cells = map(formats.get(str(name), _default_format), values)
         columns.append([_cell(cell if isinstance(cell, Cell) else Cell(cell), side) for cell in cells])
@@ -103,6 +103,11 @@ def table(
     title = f'<p class="caption">{escape(caption)}</p>' if caption else ""
     inner = f"<table><thead><tr>{''.join(head)}</tr></thead><tbody>{body}</tbody></table>"
     return Markup(f'<div class="table">{title}<div class="scroll">{inner}</div></div>')
+
+
+def matrix(frame: pd.DataFrame, corner: str = "", caption: str = "") -> Markup:
+    """A DataFrame with its index as the first column, headed by `corner`."""
+    return table(frame.rename_axis(index=corner, columns=None).reset_index(allow_duplicates=True), caption)
 
 
 def fold(summary: str, blocks: Iterable[str], is_open: bool = False) -> Markup:
@@ -147,9 +152,11 @@ def _default_format(value: Any) -> str | Cell:
     return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
 
 
+@cache
 def _classes(*names: str) -> str:
     return f' class="{escape(" ".join(names).strip())}"' if any(names) else ""
 
 
 def _cell(cell: Cell, side: str) -> str:
-    return f"<td{_classes(side, cell.tone)}>{escape(cell.text)}</td>"
+    star = "<i>*</i>" if "starred" in cell.tone else ""
+    return f"<td{_classes(side, cell.tone)}>{escape(cell.text)}{star}</td>"

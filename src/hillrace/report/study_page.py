@@ -1,16 +1,81 @@
-"""The report of a study."""
+"""The report of a study: which sections it has, and in what order."""
 
 from collections.abc import Sequence
+
+from markupsafe import Markup
 
 from hillrace.analysis.caveats import caveats
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.dataset import Dataset
-from hillrace.report.page import Page, Section, table
+from hillrace.analysis.wording import count, in_order, listing
+from hillrace.report import detail_sections, rank_sections, style
+from hillrace.report.page import Page, Section, bullets
+
+MOST_DETAILED = 30  # contests; the overview covers all
 
 
 def study_page(
-    dataset: Dataset, contests: list[Contest], findings: Sequence[str] = (), sections: Sequence[Section] = ()
+    dataset: Dataset,
+    contests: list[Contest],
+    findings: Sequence[str],
+    extra_sections: Sequence[Section] = (),
 ) -> Page:
-    """The page, with the given findings and sections ahead of its own."""
-    ranks = Section("Ranks", [table(contest.ranks, contest.title) for contest in contests])
-    return Page("Comparison of optimizers", "", findings, [*sections, ranks], caveats(dataset, contests))
+    """The page, with the extra sections ahead of its own. A section with nothing to say is left out."""
+    looks = style.looks(dataset.contestants["optimizer"])
+    started = [contest for contest in contests if len(contest.runs)]
+    detailed = started[:MOST_DETAILED]
+    rivalries = [contest for contest in started if len(contest.errors) and len(contest.optimizers) > 1]
+    shown = [contest for contest in rivalries if contest in detailed]
+    sections = [
+        *extra_sections,
+        Section("Ranks", rank_sections.ranks(rivalries, shown, looks)),
+        Section("Head to head", rank_sections.head_to_head(shown)),
+        Section("Tuning", rank_sections.tuning(dataset, contests, shown, looks)),
+        Section("Kinds of problem", rank_sections.kinds(shown)),
+        Section("Budget", rank_sections.budget(shown, looks)),
+        Section("Speed to target", detail_sections.runtimes(detailed, looks)),
+        Section("Problem by problem", detail_sections.problems(detailed, looks)),
+        Section("Irregular runs", detail_sections.irregular(dataset)),
+        Section("Protocol", detail_sections.protocol(dataset)),
+    ]
+    if all(len(contest.problems) == 1 for contest in contests):
+        # With a single problem, its runs are the evidence and ranks add little.
+        sections.insert(len(extra_sections), sections.pop(-3))
+    notes = caveats(dataset, contests)
+    if len(started) > len(detailed):
+        notes.append(f"Figures and detail are shown for the first {len(detailed)} of {len(started)} rankings.")
+    return Page(
+        _title(dataset),
+        _subtitle(dataset),
+        findings,
+        [section for section in sections if section.blocks],
+        notes,
+    )
+
+
+def summary_html(contests: list[Contest], findings: Sequence[str], caveats: Sequence[str]) -> str:
+    """The findings, mean ranks and caveats for a notebook, which brings its own style."""
+    ranked = [contest for contest in contests if len(contest.errors)][:MOST_DETAILED]
+    ranks = rank_sections.overview(ranked, "Mean ranks; * is significantly worse than the leader.") if ranked else ""
+    # The two classes keep MathJax from reading a name's dollar signs.
+    box = Markup('<div class="tex2jax_ignore mathjax_ignore">{}{}<small>{}</small></div>')
+    return str(box.format(bullets(findings), ranks, bullets(caveats)))
+
+
+def _title(dataset: Dataset) -> str:
+    names, suites = in_order(dataset.contestants["optimizer"]), in_order(filter(None, dataset.problems["suite"]))
+    who = listing(names) if len(names) <= 3 and len(listing(names)) <= 45 else count(len(names), "optimizer")
+    where = listing(suites) if len(listing(suites)) <= 40 else count(len(suites), "suite")
+    return f"{who} on {where or count(dataset.problems['problem'].nunique(), 'problem')}"
+
+
+def _subtitle(dataset: Dataset) -> str:
+    dims = sorted(set(dataset.problems["dim"]) - {0})
+    parts = [
+        count(len(dataset.problems[["suite", "problem"]].drop_duplicates()), "problem"),
+        f"D = {listing(dims)}" if dims else "",
+        count(len(dataset.runs), "result" if (dataset.runs["status"] == "imported").any() else "run"),
+        f"{dataset.runs['nfev'].sum():,.0f} evaluations" if dataset.runs["nfev"].sum() else "",
+        "higher is better" if dataset.higher_is_better else "lower is better",
+    ]
+    return " · ".join(filter(None, parts))

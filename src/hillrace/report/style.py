@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
 from math import log10
 from pathlib import Path
@@ -144,14 +144,19 @@ def decades(scale: Axis) -> None:
     scale.set_minor_locator(NullLocator())
 
 
-def legend(ax: Axes, entries: dict[str, Artist]) -> None:
+def legend(ax: Axes, entries: Mapping[str, Artist]) -> None:
     """A legend to the right of `ax`, in the order given."""
     box = ax.legend(
-        entries.values(), ["x"] * len(entries), loc="upper left", bbox_to_anchor=(1, 1), labelspacing=0.3, borderpad=0
+        entries.values(),
+        ["x"] * len(entries),
+        loc="upper left",
+        bbox_to_anchor=(1.03, 1),
+        labelspacing=0.3,
+        borderpad=0,
     )
     # Named afterwards, because Matplotlib can hide a label that starts with an underscore.
     for text, name in zip(box.get_texts(), entries, strict=True):
-        text.set_text(literal(name))
+        text.set_text(literal(name, 28))
 
 
 def figure_of(drawing: Figure | Axes) -> Figure:

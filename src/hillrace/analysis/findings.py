@@ -1,0 +1,229 @@
+"""A study's findings in sentences, computed from the same tables that the report shows."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from hillrace.analysis.contests import Contest, labelled
+from hillrace.analysis.dataset import Dataset
+from hillrace.analysis.pairs import against_best, pair_tests
+from hillrace.analysis.ranks import ALPHA, CONTEST, Floats, all_pairs_p, row_ranks
+from hillrace.analysis.robustness import kinds, tuning_effect
+from hillrace.analysis.wording import count, in_order, listing, place, setting_name
+
+_MOST_TOLD_SINGLY = 4
+_MOST_LEADERS = 4
+_MOST_PAIRED = 60
+_FACTORS = {"suite": "the suite", "dim": "the dimension", "setting": "the tuning"}
+
+
+def findings(dataset: Dataset, contests: list[Contest]) -> list[str]:
+    """Who leads where, who cannot be told from the leader, and what that depends on."""
+    ranked = [contest for contest in contests if len(contest.errors)]
+    rivalries = [contest for contest in ranked if len(contest.optimizers) > 1]
+    if not ranked:
+        return ["Nothing can be ranked yet: no problem has been finished by every optimizer."]
+    if not rivalries:
+        leads = [_alone(contest) for contest in ranked[:_MOST_TOLD_SINGLY]]
+    elif len(rivalries) <= _MOST_TOLD_SINGLY:
+        leads = [f"{_opening(contest)}{verdict(contest)}" for contest in rivalries]
+    else:
+        leads = list(_tally(rivalries))
+    return [*leads, *_dependence(rivalries), *_kinds(rivalries), *_tuning(dataset, ranked), *_budget(rivalries)]
+
+
+def verdict(contest: Contest) -> str:
+    """One contest's outcome, as a sentence that starts with a name."""
+    leaders, n = contest.leaders, len(contest.errors)
+    if len(leaders) == len(contest.optimizers):
+        return f"the {len(leaders)} optimizers tie, over {count(n, 'problem')}."
+    who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{listing(leaders)} share the lead"
+    if n == 1:
+        tests = against_best(contest, contest.errors.index[0])
+        if tests["p_holm"].isna().all():
+            return f"{who} on the only problem. Single results allow no test."
+        return f"{who} by mean result on the only problem. Run by run, {_rivals(contest)}"
+    lead = f"{who} with a mean rank of {contest.ranks['mean_rank'].iloc[0]:.2f} over {count(n, 'problem')}"
+    k = len(contest.optimizers)
+    if all_pairs_p(np.tile(np.arange(1.0, k + 1), (n, 1))).min() >= ALPHA:
+        return f"{lead}, which are too few for any difference in rank to be significant."
+    return f"{lead}; {_rivals(contest)}{_head_to_head(contest)}"
+
+
+def beaten(contest: Contest) -> list[str]:
+    """Who is significantly worse than the leader: by ranks, or run by run if there is only one problem."""
+    ranks = contest.ranks.set_index("optimizer")
+    tests = against_best(contest, contest.errors.index[0]) if len(contest.errors) == 1 else ranks
+    return [name for name in ranks.index if tests["worse"][name] and name not in contest.leaders]
+
+
+def _rivals(contest: Contest) -> str:
+    worse = beaten(contest)
+    close = [name for name in contest.ranks["optimizer"] if name not in worse and name not in contest.leaders]
+    clauses = [f"{listing(close)} cannot be told from the leader"] if close else []
+    if worse:
+        clauses.append(f"{listing(worse)} {'is' if len(worse) == 1 else 'are'} significantly worse")
+    return ", while ".join(clauses) + "."
+
+
+def _head_to_head(contest: Contest) -> str:
+    """Those whom the pairwise test tells from the leader although mean ranks do not."""
+    if len(contest.optimizers) > _MOST_PAIRED or len(beaten(contest)) + len(contest.leaders) == len(contest.optimizers):
+        return ""
+    pairs = pair_tests(contest)
+    losers = pairs["rival"][(pairs["optimizer"] == contest.leaders[0]) & (pairs["verdict"] == "better")]
+    more = [name for name in losers if name not in beaten(contest)]
+    return f" Head to head, {contest.leaders[0]} does beat {listing(more)} significantly." if more else ""
+
+
+def _where(contest: Contest) -> str:
+    """ "soco (D = 10, default)"; within a sentence, a title's commas would mislead."""
+    details = contest.title.removeprefix(contest.suite).removeprefix(", ")
+    return f"{contest.suite} ({details})" if contest.suite and details else contest.title
+
+
+def _opening(contest: Contest) -> str:
+    return "" if contest.title == place("", 0) else f"On {_where(contest)}, "
+
+
+def _scope(some: list[Contest], contests: list[Contest]) -> str:
+    """Some of the contests, named by a suite, dimension or setting wherever they are all that it has."""
+    parts, left = [], list(some)
+    for factor in CONTEST:
+        for level in dict.fromkeys(getattr(contest, factor) for contest in some):
+            members = [contest for contest in contests if getattr(contest, factor) == level]
+            if len(members) > 1 and all(contest in left for contest in members):
+                words = {"suite": f"on {level}", "dim": f"at D = {level}"}
+                parts.append(f"every one {words.get(factor) or f'with the setting {setting_name(level)}'}")
+                left = [contest for contest in left if contest not in members]
+    return listing([*parts, *map(_where, left)], 4)
+
+
+def _alone(contest: Contest) -> str:
+    runs = contest.runs[contest.runs["problem"].isin(contest.errors.index)]
+    done = f"{count(len(runs), 'result')} on {count(len(contest.errors), 'problem')}"
+    if contest.progress and contest.problems["threshold"].notna().all() and contest.problems["optimum"].notna().all():
+        done += f", {(runs['status'] == 'solved').sum():,} of them solved"
+    return f"{_opening(contest)}{contest.optimizers[0]} is alone, so there is nothing to rank: {done}."
+
+
+def _tally(contests: list[Contest]) -> Iterator[str]:
+    led: dict[str, list[Contest]] = {}
+    for contest in contests:
+        if len(contest.leaders) == 1:
+            led.setdefault(contest.leaders[0], []).append(contest)
+    most_first = sorted(in_order(led), key=lambda name: -len(led[name]))
+    for name in most_first[:_MOST_LEADERS]:
+        if len(led[name]) == len(contests):
+            yield f"{name} leads all {len(contests)} rankings."
+        else:
+            yield f"{name} leads {len(led[name])} of {len(contests)} rankings: {_scope(led[name], contests)}."
+    if rest := most_first[_MOST_LEADERS:]:
+        yield f"Also leading somewhere: {listing(rest)}."
+    if shared := len(contests) - sum(map(len, led.values())):
+        yield f"The lead is shared in {shared} of {len(contests)} rankings."
+
+    worse = [set(beaten(contest)) for contest in contests]
+    everyone = in_order(name for contest in contests for name in contest.optimizers)
+    never = [name for name in everyone if not any(name in names for names in worse)]
+    if not any(worse):
+        yield "In no ranking is any optimizer significantly worse than the leader, so the leads may be chance."
+        return
+    sentence = "Each optimizer ranks significantly behind the leader somewhere."
+    if never:
+        sentence = f"Never ranked significantly behind the leader: {listing(never)}."
+    always = in_order(set.intersection(*worse))
+    yield sentence + (f" Behind it everywhere: {listing(always)}." if always else "")
+
+
+def _significant(ranks: Floats) -> np.ndarray:
+    """[i, j] says whether optimizer i ranks significantly ahead of j."""
+    total = ranks.sum(axis=0)
+    return (all_pairs_p(ranks) < ALPHA) & (total[:, None] < total) & (len(ranks) > 1)
+
+
+def _dependence(contests: list[Contest]) -> Iterator[str]:
+    """For each factor, compare the contests that differ in nothing else."""
+    ahead = {contest: _significant(row_ranks(contest.errors)) for contest in contests}
+
+    def is_reversal(one: Contest, other: Contest) -> bool:
+        a, b = one.optimizers.index(one.leaders[0]), one.optimizers.index(other.leaders[0])
+        return bool(ahead[one][a, b] and ahead[other][b, a])
+
+    steady = []
+    for factor, words in _FACTORS.items():
+        groups: dict[tuple[object, ...], list[Contest]] = {}
+        for contest in contests:
+            others = (getattr(contest, name) for name in CONTEST if name != factor)
+            groups.setdefault((*others, *contest.optimizers), []).append(contest)
+        pairs = [pair for group in groups.values() for pair in combinations(group, 2)]
+        changes = [(one, other) for one, other in pairs if not set(one.leaders) & set(other.leaders)]
+        if changes:
+            one, other = next((pair for pair in changes if is_reversal(*pair)), changes[0])
+            example = f"{one.leaders[0]} leads on {_where(one)} but {other.leaders[0]} on {_where(other)}"
+            if is_reversal(one, other):
+                yield f"The leader depends on {words}: {example}, each significantly ahead of the other."
+            else:
+                yield f"The leader changes with {words}, though the reversal is not significant: {example}."
+        elif pairs:
+            steady.append(words)
+    if steady:
+        yield f"The leader does not change with {listing(steady).replace(' and ', ' or ')}."
+
+
+def _kinds(contests: list[Contest]) -> Iterator[str]:
+    """The first kind of problem, if any, on which the leader is significantly behind another."""
+    for contest in contests:
+        ranks, leaders = row_ranks(contest.errors), [contest.optimizers.index(name) for name in contest.leaders]
+        for kind, side in kinds(contest).items():
+            best = int(np.argmin(ranks[side].sum(axis=0)))
+            if _significant(ranks[side])[best, leaders].all():
+                yield (
+                    f"The kind of problem matters: on the {side.sum()} {kind} problems of {_where(contest)}, "
+                    f"{contest.optimizers[best]} is significantly ahead of {listing(contest.leaders)}."
+                )
+                return
+
+
+def _tuning(dataset: Dataset, contests: list[Contest]) -> Iterator[str]:
+    if not dataset.tunings:
+        return
+    effects = labelled(contests, lambda contest: tuning_effect(contest, contests, dataset.tunings))
+    effects = effects[effects["p"].notna()]
+    sentences = []
+    for overlaps, group in effects.groupby(effects["overlap"] > 0):
+        better, worse = (group["verdict"] == "better").sum(), (group["verdict"] == "worse").sum()
+        sentences.append(
+            f"{'Where tests include training problems' if overlaps else 'On unseen problems'}, tuning helped "
+            f"significantly in {better} of {count(len(group), 'case')} and hurt in {worse}."
+        )
+    if sentences:
+        yield " ".join(sentences)
+
+
+def _budget(contests: list[Contest]) -> Iterator[str]:
+    """Who would lead had the runs been stopped at about a tenth and a hundredth of the budget."""
+    changes, compared = [], 0
+    for contest in contests:
+        if (progress := contest.progress) is None or progress.counts[-1] < 1000:
+            continue
+        compared += 1
+        for share in (0.1, 0.01):
+            step = int(np.argmin(np.abs(np.log(progress.counts / (share * progress.counts[-1])))))
+            total = progress.ranks[step].sum(axis=0)
+            early, final = int(np.argmin(total)), [contest.optimizers.index(name) for name in contest.leaders]
+            if total[final].min() > total[early]:
+                sure = bool(_significant(progress.ranks[step])[early, final].all())
+                changes.append((sure, contest, contest.optimizers[early], progress.counts[step]))
+                break
+    if changes:
+        sure, contest, name, evaluations = max(changes, key=lambda change: change[0])
+        scope = f" in {len(changes)} of {compared} rankings" if compared > 1 else ""
+        how = "significantly so" if sure else "though not significantly"
+        yield (
+            f"A smaller budget changes the leader{scope}: after {count(evaluations, 'evaluation')} on "
+            f"{_where(contest)}, {name} is ahead of {listing(contest.leaders)}, {how}."
+        )
+    elif compared:
+        yield "No other optimizer leads at a tenth or a hundredth of the budget."

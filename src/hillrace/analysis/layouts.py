@@ -1,0 +1,185 @@
+"""Recognizing what the columns of someone's table of results mean."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from hillrace.analysis.sheets import MEAN, Cell, Sheet, is_missing, is_number, text
+from hillrace.analysis.wording import listing
+from hillrace.engine.checks import unknown
+
+# These patterns match a heading as `plain` gives it.
+_ROLES = {
+    "optimizer": "optimi[sz]ers?|algorithms?|algo?|methods?|solvers?|contestants?",
+    "problem": "(test |benchmark )?(problems?|functions?)|func?|fn|fid|prob|data ?sets?|tasks?",
+    "dim": "dims?|dimensions?|dimensionality",
+    "suite": "suites?",
+    "setting": "settings?",
+    "run": "runs?|seeds?|reps?|repeats?|repetitions?|replicates?|trials?|folds?|instances?|iid",
+    "statistic": "stats?|statistics?|metrics?|measures?|criteri(a|on)",
+    "budget": "budget|max ?fes",
+}
+# For the column of results, the most telling first.
+_RESULTS = ("(mean |final )?error", MEAN, "value|result", "(best )?fitness|score|cost|loss|objective", "(best )?y|best")
+_SPREAD = "std|sd|stdev|stddev|std dev|st dev|std deviation|standard deviation|variance"
+_STATISTIC = f"{_SPREAD}|median|best|worst|min|max|rank"
+_NO_OPTIMIZER = (
+    f"{MEAN}|{_STATISTIC}|total|sum|optimum|optimal|best known|fopt|id|no|nr|index|row|notes?|comments?|year"
+)
+
+
+@dataclass
+class Layout:
+    """What a table's columns hold.
+
+    Attributes:
+        roles: The columns that label a row, such as its "problem" or its "run".
+        results: The columns of results, with their names.
+        across: What those names are: "optimizer", "problem", or "" if a row holds a single result.
+        words: Columns of text with no known role.
+    """
+
+    roles: dict[str, list[int]]
+    results: dict[int, str]
+    across: str = ""
+    notes: list[str] = field(default_factory=list)
+    words: list[int] = field(default_factory=list)
+
+
+def plain(name: str) -> str:
+    """A name without case, punctuation or a tail such as "name" or "no."."""
+    words = " ".join(re.findall(r"[^\W_]+", name.casefold()))
+    return re.sub(" (name|id|no|nr|number)$", "", words)
+
+
+def headed(sheet: Sheet, pattern: str) -> list[int]:
+    """The columns whose plain heading matches."""
+    return [j for j, name in enumerate(sheet.header) if re.fullmatch(pattern, plain(name))]
+
+
+def recognize(sheet: Sheet, column: str | None = None) -> Layout:
+    """The layout of a table, or an error that says what is ambiguous. `column` names the column of results."""
+    header, cells = sheet.header, sheet.cells
+    roles = {role: found for role, pattern in _ROLES.items() if (found := headed(sheet, pattern))}
+    if "problem" not in roles and (instances := headed(sheet, "instances?|benchmarks?")):
+        roles["problem"] = instances[:1]
+        roles["run"] = [j for j in roles.get("run", []) if j != instances[0]]
+    rest = [j for j in _free(roles, range(len(header))) if header[j] or (cells[j] != "").any()]
+    if rest[:1] == [0] and not header[0] and "problem" in roles and all(map(is_number, cells[0])):
+        del rest[0]  # row numbers, as pandas and R write them
+    numeric = [j for j in rest if any(map(_meant_as_number, cells[j])) or all(map(is_missing, cells[j]))]
+
+    if "optimizer" in roles:
+        layout = _optimizers_in_rows(sheet, roles, rest, numeric, column)
+    elif column is not None:
+        raise ValueError("--column is for tables with a column named optimizer or algorithm, and this has none.")
+    else:
+        layout = _optimizers_in_columns(sheet, roles, rest, numeric)
+    if unused := [header[j] or f"number {j + 1}" for j in _free(layout.roles, rest) if j not in layout.results]:
+        layout.notes.append(f"Columns not used: {listing(unused, 12)}.")
+    layout.words = [j for j in _free(layout.roles, rest) if j not in numeric]
+    for role, found in layout.roles.items():
+        if role != "run" and len(found) > 1:
+            # Of "function id" and "function name" either will do, but only if they agree.
+            if len(cells[found].drop_duplicates()) > cells[found].nunique().min():
+                raise ValueError(
+                    f"The columns {listing(repr(header[j]) for j in found)} each name the {role}. Keep one."
+                )
+            del found[1:]
+    return layout
+
+
+def _meant_as_number(cell: Cell) -> bool:
+    """True also for "<1e-8", so that its column is refused rather than passed over; but not for a date."""
+    return is_number(cell) or bool(re.match(r"(?!\d+[-/.]\d+[-/.]\d)[<>≤≥~≈]? ?[+−-]?[.,]?\d", str(cell)))
+
+
+def _free(roles: dict[str, list[int]], columns: range | list[int]) -> list[int]:
+    return [j for j in columns if not any(j in found for found in roles.values())]
+
+
+def _optimizers_in_rows(
+    sheet: Sheet, roles: dict[str, list[int]], rest: list[int], numeric: list[int], column: str | None
+) -> Layout:
+    header = sheet.header
+    if column is None:
+        chosen = next(filter(None, ([j for j in headed(sheet, name) if j in numeric] for name in _RESULTS)), [])
+    elif not (chosen := [j for j, name in enumerate(header) if name.casefold() == column.casefold()]):
+        raise unknown("column", column, header)
+    if (
+        "problem" not in roles
+        and len(numeric) > 1
+        and (not chosen or (column is None and _are_functions(sheet, numeric)))
+    ):
+        return Layout(roles, _headings(sheet, numeric), "problem")
+    for role, pattern in [("dim", "d|n"), ("problem", "f|name")]:
+        if role not in roles and (found := [j for j in headed(sheet, pattern) if j not in chosen]):
+            roles[role] = found[:1]
+    if "problem" not in roles and (words := [j for j in _free(roles, rest) if j not in numeric]):
+        raise ValueError(f"No column is named problem or function. Is it {header[words[0]]!r}? Rename or remove it.")
+    candidates = _free(roles, numeric)
+    chosen = chosen or candidates
+    if not chosen:
+        raise ValueError("The table has no column of numbers.")
+    if len(chosen) > 1:
+        names = listing((repr(header[j]) for j in chosen), 12)
+        raise ValueError(f"The results could be in any of {names}. Say which with --column.")
+    notes = [f"Results were taken from the column {header[chosen[0]]!r}."] if len(candidates) > 1 else []
+    return Layout(roles, {chosen[0]: ""}, "", notes)
+
+
+def _optimizers_in_columns(sheet: Sheet, roles: dict[str, list[int]], rest: list[int], numeric: list[int]) -> Layout:
+    header, cells = sheet.header, sheet.cells
+    if "problem" not in roles and rest:
+        first = rest[0]
+        if plain(header[first]) in ("", "f", "no", "id", "index", "name") or not any(map(is_number, cells[first])):
+            numeric = [j for j in numeric if j != first]
+            if _are_functions(sheet, numeric):
+                return Layout({**roles, "optimizer": [first]}, _headings(sheet, numeric), "problem")
+            roles["problem"] = [first]
+        elif "run" not in roles:
+            raise ValueError("No column names the problems. Head it problem or function, or head the repeats run.")
+    for j in _free(roles, rest):
+        if j not in numeric and any(re.fullmatch(MEAN, plain(text(cell))) for cell in set(cells[j])):
+            roles["statistic"] = [j]
+    # D may be the dimension, or the fourth of A, B, C and D. A dimension stands first and is a small whole number.
+    if numeric and "dim" not in roles and plain(header[numeric[0]]) in ("d", "n"):
+        values = [text(cell) for cell in cells[numeric[0]] if cell != ""]
+        if all(re.fullmatch("[1-9][0-9]{0,3}", value) for value in values):
+            if len(set(values)) > max(1, len(values) / 2):
+                name = header[numeric[0]]
+                raise ValueError(f"Is the column {name!r} the dimension? Rename it dim, or after its optimizer.")
+            roles["dim"] = [numeric.pop(0)]
+    return Layout(roles, _headings(sheet, numeric), "optimizer")
+
+
+def _are_functions(sheet: Sheet, columns: list[int]) -> bool:
+    """Whether most of these columns are headed like F1 and F2."""
+    return len(set(headed(sheet, "f ?[0-9]+")) & set(columns)) > max(1, len(columns) / 2)
+
+
+def _headings(sheet: Sheet, numeric: list[int]) -> dict[int, str]:
+    """The columns of results and their names. Of "DE mean" and "DE std" only the first counts, as "DE"."""
+
+    def stem(name: str, statistics: str) -> str:
+        return re.sub(rf"(?i)[ _(]+(?:{statistics.replace(' ', '[ ._]+')})\.?\)?$", "", name)
+
+    names = {j: sheet.header[j] for j in numeric}
+    with_mean = {stem(name, MEAN) for name in names.values() if stem(name, MEAN) != name}
+    results = {}
+    for j, name in names.items():
+        if not name:
+            raise ValueError(f"Column {j + 1} has cells but no name in the header.")
+        # "DE best" is an optimizer of its own unless there is a "DE mean".
+        is_statistic = stem(name, _SPREAD) != name or (name != stem(name, _STATISTIC) in with_mean)
+        if not (is_statistic or re.fullmatch(_NO_OPTIMIZER, plain(name)) or name.casefold() == "f*"):
+            results[j] = name if stem(name, MEAN) in names.values() else stem(name, MEAN)
+    if not results:
+        raise ValueError(
+            "Found no column of results. Give each optimizer a column, or name the columns optimizer, problem and "
+            "value."
+        )
+    name, uses = Counter(results.values()).most_common(1)[0]
+    if uses > 1:
+        raise ValueError(f"{uses} columns are named {name!r}.")
+    return results

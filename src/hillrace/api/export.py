@@ -1,0 +1,54 @@
+"""What `Results.export` does for each format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hillrace.analysis import exports
+from hillrace.engine.checks import unknown
+
+if TYPE_CHECKING:
+    from hillrace.api.results import Results
+
+_BY_SUFFIX = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
+_WRITERS = {"csv": exports.write_csv, "parquet": exports.write_parquet}
+_FORMATS = (*_BY_SUFFIX.values(), "iohprofiler", "pdf", "svg", "png")
+_TABLES = ("runs", "errors", "ranks", "intervals", "pairs", "ert", "aocc")
+
+
+def export(results: "Results", path: Path, format: str | None, table: str | None) -> Path:
+    """Check the request, then write it."""
+    by_suffix = _BY_SUFFIX.get(path.suffix.lower())
+    format = format.lower() if format else by_suffix
+    if format is None:
+        raise ValueError(f"Name a .csv, .parquet or .tex file, or give a format: {', '.join(_FORMATS)}.")
+    if format not in _FORMATS:
+        raise unknown("format", format, _FORMATS)
+    if by_suffix not in (None, format) or (by_suffix is None and path.is_file()):
+        raise ValueError(f"Cannot write {format} to {path}. Name a folder, or a file with that format's suffix.")
+    if table is not None and table not in _TABLES:
+        raise unknown("table", table, _TABLES)
+    if table is not None and format not in _WRITERS:
+        raise ValueError(f"A table can be chosen only for csv and parquet, not for {format}.")
+
+    folder = path.parent if by_suffix else path
+    folder.mkdir(parents=True, exist_ok=True)
+    if format in _WRITERS:
+        names: Sequence[str] = [table or "runs"]
+        if not table and not by_suffix:
+            names = _TABLES if any(contest.progress for contest in results.contests) else _TABLES[:-2]
+        for name in names:
+            frame = results.runs if name == "runs" else getattr(results, name)()
+            _WRITERS[format](frame, path if by_suffix else folder / f"{name}.{format}")
+    elif format == "iohprofiler":
+        exports.write_iohprofiler(results.dataset, folder)
+    elif format == "latex":
+        from hillrace.report import latex
+
+        path = path if by_suffix else folder / "tables.tex"
+        path.write_text(latex.document(results.contests, results.caveats()), encoding="utf-8")
+    else:
+        from hillrace.report import figures, style
+
+        figures.save_all(results.contests, style.looks(results.dataset.contestants["optimizer"]), folder, format)
+    return path

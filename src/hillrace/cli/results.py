@@ -1,0 +1,128 @@
+"""The commands that read results: report, export and rank."""
+
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from hillrace.api.results import Results
+
+Store = Annotated[Path, Argument(help="A study's store, or the folder that holds its study.db.")]
+Holm = Annotated[str, Option(help="Adjust the printed p-values over 'all' pairs, or only those of the 'best'.")]
+
+
+def report(
+    store: Store,
+    out: Annotated[Path | None, Option(help="An HTML file or a folder. [default: report.html by the store]")] = None,
+    holm: Holm = "all",
+) -> None:
+    """Print a study's ranks and write its report, finished or not.
+
+    Example: hillrace report results/study.db --out report.html
+    """
+    from hillrace.cli.ranks_table import print_ranks
+
+    results = _load(store)
+    if out is None:
+        out = (store if store.is_dir() else store.parent) / "report.html"
+        if out.exists() and b'name="generator" content="hillrace"' not in out.read_bytes()[:1000]:
+            raise ValueError(f"{out} exists and is not a hillrace report. Name the file to write with --out.")
+    print_ranks(results, holm)
+    _write_report(results, out)
+
+
+def export(
+    store: Store,
+    out: Annotated[Path, Option(help="A .csv, .parquet or .tex file, or a folder.")],
+    format: Annotated[
+        str | None, Option(help="csv, parquet, latex or iohprofiler; pdf, svg or png for figures. [default: by suffix]")
+    ] = None,
+    table: Annotated[
+        str | None, Option(help="runs, errors, ranks, intervals, pairs, ert or aocc. [default: runs; all in a folder]")
+    ] = None,
+) -> None:
+    """Write a study's results as CSV, Parquet, LaTeX or IOHprofiler data, or its figures for print.
+
+    \b
+    Examples:
+      hillrace export results/study.db --out runs.csv
+      hillrace export results/study.db --format iohprofiler --out ioh
+    """
+    print(f"Wrote {_load(store).export(out, format, table)}")
+
+
+def rank(
+    table: Annotated[Path, Argument(help="A CSV, xlsx or Parquet file.")],
+    out: Annotated[
+        Path | None, Option(help="Write the report to this HTML file or folder, or tables to a .tex file.")
+    ] = None,
+    higher_is_better: Annotated[
+        bool, Option("--higher-is-better", "--maximize", help="The numbers are scores. [default: lower is better]")
+    ] = False,
+    threshold: Annotated[float | None, Option(help="Raise smaller errors to this, such as 1e-8.")] = None,
+    holm: Holm = "all",
+    beside: Annotated[Path | None, Option(help="Rank the table's errors together with this study's.")] = None,
+    suite: Annotated[str | None, Option(help="With --beside: the suite that the table is for.")] = None,
+    dim: Annotated[int | None, Option(help="With --beside: the dimension that the table is for.")] = None,
+    column: Annotated[str | None, Option(help="The column of results, if several could be.")] = None,
+    sheet: Annotated[str | None, Option(help="The workbook's sheet, if several hold tables.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark, . or , if the numbers leave it open.")] = None,
+    encoding: Annotated[str | None, Option(help="The file's encoding, if it is not UTF-8.")] = None,
+) -> None:
+    """Rank a table of anyone's results.
+
+    The table has a row per problem and a column per optimizer, or the columns optimizer, problem and value. Either form
+    may also have suite, dim, setting and run.
+
+    \b
+    Examples:
+      hillrace rank results.csv --out report.html
+      hillrace rank published.xlsx --beside results/study.db --suite cec2005 --dim 10
+    """
+    from hillrace.api.rank import rank as rank_table
+    from hillrace.api.results import Results
+    from hillrace.cli.ranks_table import print_ranks
+
+    if beside is None:
+        if suite is not None or dim is not None:
+            raise ValueError("--suite and --dim say where a table belongs in a study, so they need --beside.")
+        results = rank_table(
+            table,
+            higher_is_better=higher_is_better,
+            threshold=threshold,
+            column=column,
+            sheet=sheet,
+            decimal=decimal,
+            encoding=encoding,
+        )
+        info = {**results.dataset.info, "command": shlex.join(["hillrace", *sys.argv[1:]])}
+        results = Results(replace(results.dataset, info=info))
+    elif higher_is_better or threshold is not None:
+        raise ValueError("Beside a study, the table holds errors and takes the study's thresholds.")
+    else:
+        results = _load(beside).beside(
+            table, suite=suite, dim=dim, column=column, sheet=sheet, decimal=decimal, encoding=encoding
+        )
+    if higher_is_better:
+        print("Higher is better.\n")
+    else:
+        print("Lower is better" + (".\n" if beside else " (for scores, pass --higher-is-better).\n"))
+    print_ranks(results, holm)
+    if out is not None and out.suffix.lower() == ".tex":
+        print(f"Wrote {results.export(out)}")
+    elif out is not None:
+        _write_report(results, out)
+
+
+def _load(store: Path) -> "Results":
+    from hillrace.api.load import load
+
+    return load(store / "study.db" if store.is_dir() else store)
+
+
+def _write_report(results: "Results", out: Path) -> None:
+    print(f"Report: {results.report(out / 'report.html' if out.is_dir() or not out.suffix else out)}")

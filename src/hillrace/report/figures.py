@@ -1,0 +1,254 @@
+"""The figures of a study, each drawn on a Matplotlib axis."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from hillrace.analysis.contests import Contest
+from hillrace.analysis.ranks import CONTEST
+from hillrace.analysis.robustness import bootstrap, by_property, kinds
+from hillrace.analysis.wording import in_order, listing, place, setting_name, slug
+from hillrace.engine.checks import unknown
+from hillrace.report import style
+from hillrace.report.style import Look, literal, styled
+
+Looks = dict[str, Look]
+_LONGEST_TITLE = 56
+
+
+def size(optimizers: int, name: str = "") -> tuple[float, float]:
+    """A size in inches that has room for every optimizer's name."""
+    if name in ("ranks", "boxes"):
+        return 4.8, 0.95 + 0.21 * max(optimizers, 3)
+    return 4.8, max(3.0, 0.8 + 0.155 * optimizers)
+
+
+@styled
+def ranks(ax: Axes, contest: Contest, looks: Looks) -> None:
+    """Mean ranks with bootstrap intervals; hollow and starred where significantly worse than the leader."""
+    table, worse = bootstrap(contest), contest.ranks["worse"].to_numpy()
+    names, k = list(table["optimizer"]), len(table)
+    ax.hlines(range(k), table["low"], table["high"], [looks[name].colour for name in names], linewidth=2, alpha=0.55)
+    for row, (name, rank) in enumerate(zip(names, table["mean_rank"], strict=True)):
+        look = looks[name]
+        face = "white" if worse[row] else look.colour
+        ax.plot(rank, row, marker=look.marker, color=look.colour, markerfacecolor=face, markersize=6.5)
+        label = f"{rank:.2f}{' *' if worse[row] else ''}"
+        ax.text(1.02, row, label, transform=ax.get_yaxis_transform(), verticalalignment="center_baseline")
+    _name_rows(ax, names)
+    ax.set_xlim(1 - 0.04 * k, 1.04 * k)
+    ax.set_xticks(range(1, k + 1, 1 + k // 13))
+    marks = " (* worse than the leader)" if worse.any() else ""
+    _label(ax, contest.title, f"mean rank{marks}")
+
+
+@styled
+def budget(ax: Axes, contest: Contest, looks: Looks) -> None:
+    """The mean ranks, had the runs been stopped earlier."""
+    if contest.progress is None:
+        raise ValueError("Ranks against the budget need traces, which imported results lack.")
+    means = pd.DataFrame(contest.progress.ranks.mean(axis=1), contest.progress.counts, contest.optimizers)
+    _curves(ax, means[means.index >= min(10, means.index[-1] / 10)], looks, contest.ranks["optimizer"])
+    _rank_axis(ax, len(contest.optimizers))
+    _label(ax, contest.title, "evaluations", "mean rank")
+
+
+@styled
+def ecdf(ax: Axes, contest: Contest, looks: Looks) -> None:
+    """The share of runs and targets reached, against evaluations per dimension."""
+    if contest.progress is None or not contest.progress.pooled:
+        raise ValueError("A runtime ECDF needs traces on a finished problem whose optimum is known.")
+    shares, (low, high) = contest.progress.ecdf, contest.progress.target_range
+    order = shares.iloc[-1].sort_values(ascending=False, kind="stable").index
+    shares = shares.set_axis(shares.index / contest.dim)
+    _curves(ax, shares[shares.index >= min(1, shares.index[-1] / 10)], looks, order)
+    ax.set_ylim(-0.02, 1.02)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    _label(ax, contest.title, "evaluations / D", f"targets reached, {high:g} to {low:g}")
+
+
+@styled
+def properties(ax: Axes, contest: Contest, looks: Looks) -> None:
+    """Mean ranks on each side of each problem property."""
+    table = by_property(contest)
+    if table.empty:
+        raise ValueError(f"No known property splits the problems of {contest.title}.")
+    sides = table.drop_duplicates("kind")
+    means = table.pivot(index="kind", columns="optimizer", values="mean_rank").loc[sides["kind"]]
+    # A gap after each pair keeps the line from joining unrelated properties.
+    at = np.arange(len(sides)) * 1.5 - np.arange(len(sides)) % 2 / 2
+    means = means.set_axis(at).reindex(range(int(at[-1]) + 1))
+    _slopes(ax, means, looks, contest.ranks["optimizer"])
+    ax.set_xticks(at, [f"{kind} ({n})" for kind, n in sides[["kind", "problems"]].to_numpy()], rotation=35, ha="right")
+    _label(ax, contest.title, "", "mean rank")
+
+
+@styled
+def settings(ax: Axes, contests: Sequence[Contest], looks: Looks) -> None:
+    """Mean ranks under each setting, on one suite at one dimension."""
+    means = pd.DataFrame([contest.ranks.set_index("optimizer")["mean_rank"] for contest in contests])
+    means = means.reset_index(drop=True)
+    _slopes(ax, means, looks, means.ffill().iloc[-1].sort_values(kind="stable").index)
+    names = [literal(setting_name(contest.setting)).replace("tuned on ", "tuned on\n") for contest in contests]
+    ax.set_xticks(means.index, names)
+    _label(ax, place(contests[0].suite, contests[0].dim), "", "mean rank")
+
+
+@styled
+def convergence(ax: Axes, contest: Contest, looks: Looks, problem: str) -> None:
+    """The median error on one problem against evaluations, with the middle half of the runs shaded if few compete."""
+    if contest.progress is None:
+        raise ValueError("Convergence curves need traces, which imported results lack.")
+    counts = contest.progress.counts
+    spreads = {name: five_numbers(costs) for name, costs in contest.progress.curves(problem).items()}
+    medians = pd.DataFrame({name: spread[2] for name, spread in spreads.items()}, counts)
+    if is_logarithmic(medians.to_numpy()):
+        ax.set_yscale("log")
+        style.decades(ax.yaxis)
+    _curves(ax, medians, looks, medians.iloc[-1].sort_values(ascending=False, kind="stable").index)
+    for name, spread in spreads.items() if len(spreads) <= 6 else ():
+        ax.fill_between(counts, spread[1], spread[3], color=looks[name].colour, alpha=0.14, linewidth=0)
+    _label(ax, _problem_title(contest, problem), "evaluations", f"median {contest.quantity(problem)}")
+
+
+@styled
+def boxes(ax: Axes, contest: Contest, looks: Looks, problem: str) -> None:
+    """The final errors on one problem: quartiles, and whiskers to the best and worst finite run."""
+    spreads = final_spreads(contest, problem)
+    if is_logarithmic(np.array(list(spreads.values()))):
+        ax.set_xscale("log")
+        style.decades(ax.xaxis)
+    for row, (name, (least, lower, median, upper, most)) in enumerate(spreads.items()):
+        colour = looks[name].colour
+        ax.plot([least, most], [row, row], color=colour, linewidth=1, marker="|")
+        ax.fill_between([lower, upper], row - 0.3, row + 0.3, color=colour, alpha=0.45, linewidth=0)
+        ax.plot([median, median], [row - 0.3, row + 0.3], color=colour, linewidth=2, solid_capstyle="butt")
+    _name_rows(ax, list(spreads))
+    _label(ax, _problem_title(contest, problem), f"final {contest.quantity(problem)}")
+
+
+def five_numbers(ordered: np.ndarray) -> np.ndarray:
+    """The least, the quartiles and the greatest along the first axis, which is sorted and may hold infinities."""
+    at = np.linspace(0, len(ordered) - 1, 5)
+    below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        between = below + ((above - below).T * (at % 1)).T
+    return np.where(np.isfinite(between), between, above)
+
+
+def final_spreads(contest: Contest, problem: str) -> dict[str, np.ndarray]:
+    """`five_numbers` of each optimizer's finite results on one problem, best mean first; NaN if it has none."""
+    rows = contest.by_problem[problem]
+    who, cost = contest.entrant[rows], contest.runs["cost"].to_numpy()[rows]
+    samples = {contest.optimizers[j]: np.sort(cost[who == j]) for j in np.unique(who)}
+    spreads = {}
+    with np.errstate(invalid="ignore", over="ignore"):
+        order = sorted(samples, key=lambda name: samples[name].mean())
+    for name in order:
+        finite = np.sort(contest.sign * samples[name][np.isfinite(samples[name])])
+        spreads[name] = five_numbers(finite) if len(finite) else np.full(5, np.nan)
+    return spreads
+
+
+def is_logarithmic(values: np.ndarray) -> bool:
+    """Whether the values are positive and span enough decades for a logarithmic axis."""
+    finite = values[np.isfinite(values)]
+    return bool(len(finite) and finite.min() > 0 and finite.max() / 100 > finite.min())
+
+
+OF_A_CONTEST = {"ranks": ranks, "budget": budget, "ecdf": ecdf, "properties": properties}
+OF_A_PROBLEM = {"convergence": convergence, "boxes": boxes}
+
+
+def drawable(name: str, contest: Contest) -> bool:
+    """Whether the contest has the data for one of `OF_A_CONTEST`."""
+    if name == "ecdf":
+        return contest.progress is not None and bool(contest.progress.pooled)
+    if contest.errors.empty or len(contest.optimizers) < 2:
+        return False
+    return {"budget": contest.progress is not None, "properties": bool(kinds(contest))}.get(name, True)
+
+
+def by_name(name: str, contests: list[Contest], looks: Looks, problem: str | None) -> Callable[[Axes], None]:
+    """The function that draws a figure, once the user's choice has been narrowed to one contest."""
+    if name not in (names := [*OF_A_CONTEST, "settings", *OF_A_PROBLEM]):
+        raise unknown("figure", name, names)
+    if (problem is None) == (name in OF_A_PROBLEM):
+        raise ValueError(f"The figure {name!r} {'needs a' if problem is None else 'takes no'} problem.")
+    if problem is not None:
+        known = in_order(name for contest in contests for name in contest.by_problem)
+        if problem not in known:
+            raise unknown("problem", problem, known)
+        contests = [contest for contest in contests if problem in contest.by_problem]
+    elif not (contests := [contest for contest in contests if len(contest.errors)]):
+        raise ValueError("There is nothing to draw: no problem has been finished by every optimizer.")
+    for factor in CONTEST[:2] if name == "settings" else CONTEST:
+        if len(options := sorted({getattr(contest, factor) for contest in contests})) > 1:
+            raise ValueError(f"Say which {factor} to draw: {listing(f'{factor}={o!r}' for o in options)}.")
+    if problem is not None:
+        return lambda ax: OF_A_PROBLEM[name](ax, contests[0], looks, problem)
+    return lambda ax: (
+        settings(ax, contests, looks) if name == "settings" else OF_A_CONTEST[name](ax, contests[0], looks)
+    )
+
+
+def drawn(name: str, contest: Contest, looks: Looks) -> Axes:
+    """One of `OF_A_CONTEST`, on a new figure."""
+    ax = style.canvas(*size(len(contest.optimizers), name))
+    OF_A_CONTEST[name](ax, contest, looks)
+    return ax
+
+
+def save_all(contests: Sequence[Contest], looks: Looks, folder: Path, suffix: str) -> None:
+    """Save every figure of every contest."""
+    for number, contest in enumerate(contests, 1):
+        for name in OF_A_CONTEST:
+            if drawable(name, contest):
+                style.save(drawn(name, contest, looks), folder / f"{name}-{number}-{slug(contest.title)}.{suffix}")
+
+
+def _curves(ax: Axes, table: pd.DataFrame, looks: Looks, order: Sequence[str] | pd.Series | pd.Index) -> None:
+    lines = {}
+    for i, name in enumerate(order):
+        # Staggered markers stay visible where curves coincide.
+        every = (i % 10, 10) if len(table) > 10 else 1
+        lines[name] = ax.plot(table.index, table[name], **looks[name].line, markevery=every, zorder=3 - i / 1000)[0]
+    ax.set_xscale("log")
+    style.decades(ax.xaxis)
+    ax.margins(x=0.01)
+    ax.grid(axis="y")
+    style.legend(ax, lines)
+
+
+def _slopes(ax: Axes, means: pd.DataFrame, looks: Looks, order: pd.Series | pd.Index) -> None:
+    style.legend(ax, {name: ax.plot(means.index, means[name], **looks[name].line)[0] for name in order})
+    _rank_axis(ax, means.shape[1])
+    ax.margins(x=0.12)
+    ax.grid(axis="y")
+
+
+def _rank_axis(ax: Axes, optimizers: int) -> None:
+    ax.set_ylim(1.03 * optimizers, 1 - 0.03 * optimizers)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _name_rows(ax: Axes, names: Sequence[str]) -> None:
+    ax.set_yticks(range(len(names)), [literal(name, 28) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x")
+
+
+def _problem_title(contest: Contest, problem: str) -> str:
+    return place(problem, contest.dim, contest.setting if contest.setting != "default" else "")
+
+
+def _label(ax: Axes, title: str, x: str, y: str = "") -> None:
+    ax.set_title(literal(title, _LONGEST_TITLE))
+    ax.set_xlabel(x)
+    ax.set_ylabel(y)

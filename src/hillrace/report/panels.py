@@ -1,0 +1,78 @@
+"""The small charts of single problems, written straight as SVG.
+
+A large study has hundreds, and Matplotlib would take a tenth of a second for each. `figures` draws the same numbers for
+print.
+"""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.ticker import MaxNLocator
+
+from hillrace.analysis.anytime import Progress
+from hillrace.analysis.contests import Contest
+from hillrace.report.figures import Looks, final_spreads, five_numbers, is_logarithmic
+from hillrace.report.page import templates
+from hillrace.report.style import power_of_ten, shortened
+
+_WIDTH, _ROW, _TOP, _BOTTOM = 440, 17, 24, 36
+
+
+class Scale:
+    """Maps values to pixels, logarithmically if they call for it."""
+
+    def __init__(self, values: np.ndarray, start: float, end: float, most_ticks: int) -> None:
+        self.is_log, self.start, self.end = is_logarithmic(values), start, end
+        finite = self._straightened(np.clip(values[np.isfinite(values)], -1e300, 1e300))
+        low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+        margin = 0.03 * (high - low) if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 1
+        self.low, self.high = low - margin, high + margin
+        steps = MaxNLocator(most_ticks, integer=self.is_log, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+        self._steps = [step for step in steps if self.low <= step <= self.high]
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self._pixels(self._straightened(values))
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        labels = [power_of_ten(step) if self.is_log else f"{step + 0:.10g}" for step in self._steps]
+        return list(zip(self._pixels(np.array(self._steps)), labels, strict=True))
+
+    def _straightened(self, values: np.ndarray) -> np.ndarray:
+        return np.log10(values) if self.is_log else values
+
+    def _pixels(self, straight: np.ndarray) -> np.ndarray:
+        return np.round(self.start + (straight - self.low) / (self.high - self.low) * (self.end - self.start), 1)
+
+
+def convergence(contest: Contest, progress: Progress, problem: str, looks: Looks) -> Markup:
+    """Each optimizer's median against evaluations."""
+    medians = {name: five_numbers(costs)[2] for name, costs in progress.curves(problem).items()}
+    height = max(230, _TOP + _BOTTOM + _ROW * len(medians))
+    x = Scale(progress.counts, 62, _WIDTH - 10, 7)
+    y = Scale(np.array(list(medians.values())), height - _BOTTOM, _TOP, 7)
+    lines = []
+    for name, median in medians.items():
+        shown = np.isfinite(median)
+        points = np.column_stack([x(progress.counts[shown]), y(median[shown])]).round().astype(int)
+        lines.append((name, looks[name], " ".join(map(str, points.ravel().tolist()))))
+    title = f"Median {contest.quantity(problem)} so far"
+    return _macros().curves(title, _WIDTH, height, x, y, lines)
+
+
+def boxes(contest: Contest, problem: str, looks: Looks) -> Markup:
+    """Each optimizer's final results; the names are also the key to the curves' colours."""
+    spreads = final_spreads(contest, problem)
+    height = _TOP + _BOTTOM + _ROW * max(len(spreads), 2)
+    labels = [shortened(name, 22) for name in spreads]
+    x = Scale(np.array(list(spreads.values())), 40 + 6.8 * max(map(len, labels)), _WIDTH - 24, 4)
+    rows = [
+        (label, looks[name], _TOP + _ROW * i + 9, x(spread).tolist() if np.isfinite(spread).all() else None)
+        for i, (label, (name, spread)) in enumerate(zip(labels, spreads.items(), strict=True))
+    ]
+    return _macros().boxes(f"Final {contest.quantity(problem)}", _WIDTH, height, x, rows, _TOP, height - _BOTTOM)
+
+
+def _macros() -> Any:
+    return templates().get_template("panels.html").module

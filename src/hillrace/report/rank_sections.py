@@ -1,0 +1,233 @@
+"""The report's sections on ranks, and on what they depend on. Each function returns a section's blocks."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from hillrace.analysis.contests import Contest, labelled
+from hillrace.analysis.dataset import Dataset
+from hillrace.analysis.pairs import pair_table
+from hillrace.analysis.robustness import FEWEST_TO_RESAMPLE, RESAMPLES, bootstrap, by_property, tuning_effect
+from hillrace.analysis.wording import count, in_order, p_value, place, setting_name
+from hillrace.report import figures, style
+from hillrace.report.figures import Looks
+from hillrace.report.page import Cell, fold, grid, heading, matrix, picture, table
+
+_MOST_UNFOLDED = 4
+_MOST_IN_A_MATRIX = 25
+_TONES = {"better": "good", "worse": "bad"}
+
+
+def gallery(name: str, contests: Sequence[Contest], looks: Looks, alt: str) -> list[str]:
+    """One figure per contest; beyond the first few they fold away."""
+    pictures = [
+        picture(figures.drawn(name, contest, looks), alt=f"{alt}: {contest.title}")
+        for contest in contests
+        if figures.drawable(name, contest)
+    ]
+    if len(pictures) <= _MOST_UNFOLDED + 2:
+        return [grid(pictures)] if pictures else []
+    rest = pictures[_MOST_UNFOLDED:]
+    return [grid(pictures[:_MOST_UNFOLDED]), fold(f"{len(rest)} more figures", [grid(rest)])]
+
+
+def per_contest(contests: Sequence[Contest], blocks: Callable[[Contest], Sequence[str]], open_first: bool) -> list[str]:
+    """A fold for each contest that has any blocks."""
+    filled = [(contest, content) for contest in contests if (content := blocks(contest))]
+    return tucked([fold(c.title, content, open_first and i == 0) for i, (c, content) in enumerate(filled)], "rankings")
+
+
+def tucked(folds: Sequence[str], what: str) -> list[str]:
+    """A long run of folds, with all but the first few inside one more."""
+    if len(folds) <= _MOST_UNFOLDED + 2:
+        return list(folds)
+    return [*folds[:_MOST_UNFOLDED], fold(f"{len(folds) - _MOST_UNFOLDED} more {what}", folds[_MOST_UNFOLDED:])]
+
+
+def ranks(contests: Sequence[Contest], detailed: Sequence[Contest], looks: Looks) -> list[str]:
+    if not contests:
+        return []
+    blocks = [
+        "Optimizers are ranked on each problem by their mean result, 1 for the best, and the ranks are averaged. A "
+        "star marks those significantly worse than the leader (Holm's procedure over all pairs, at 5% in each "
+        "ranking). No star does not mean equal: it means that these problems cannot tell them apart."
+    ]
+    if all(len(contest.errors) == 1 for contest in contests):
+        return [overview(contests, "Ranks by mean result, 1 for the best. One problem allows no test of ranks.")]
+    if len(contests) > 1:
+        blocks.append(overview(contests, "Mean ranks. Dark blue leads; light blue is not significantly worse."))
+    if any(len(contest.errors) >= FEWEST_TO_RESAMPLE for contest in detailed):
+        blocks.append(
+            f"Bars are 95% intervals from {RESAMPLES:,} resamplings of the problems, drawn where there are at least "
+            f"{FEWEST_TO_RESAMPLE}. The chance of ranking first is the share of those resamplings that an optimizer "
+            "leads."
+        )
+    blocks += gallery("ranks", detailed, looks, "Mean ranks")
+    return [*blocks, heading("Tests and intervals"), *per_contest(detailed, _rank_detail, len(detailed) == 1)]
+
+
+def overview(contests: Sequence[Contest], caption: str) -> str:
+    """All the mean ranks in one table."""
+    columns = {contest.title: _rank_cells(contest) for contest in contests}
+    overall = pd.concat([contest.ranks for contest in contests]).groupby("optimizer")["mean_rank"].mean()
+    cells = pd.DataFrame(columns).loc[sorted(in_order(overall.index), key=lambda name: overall[name])]
+    if len(contests) > max(6, len(cells)):
+        return matrix(cells.T, "ranking", caption)
+    return matrix(cells.rename(columns=lambda title: title.replace(", ", "\n")), "optimizer", caption)
+
+
+def _rank_cells(contest: Contest) -> dict[str, Cell]:
+    close = "good" if len(contest.errors) > 1 else ""  # untested is not the same as close
+    return {
+        name: Cell(f"{rank:.2f}", "best" if name in contest.leaders else "muted starred" if worse else close)
+        for name, rank, worse in contest.ranks[["optimizer", "mean_rank", "worse"]].to_numpy()
+    }
+
+
+def _rank_detail(contest: Contest) -> list[str]:
+    tests, resampled = contest.ranks, bootstrap(contest)
+    leads = tests["optimizer"].isin(contest.leaders)
+    frame = pd.DataFrame({"optimizer": tests["optimizer"]})
+    frame["mean rank"] = list(_rank_cells(contest).values())
+    if resampled["low"].notna().all():
+        frame["95% interval"] = [
+            Cell(f"{low:.2f} to {high:.2f}") for low, high in resampled[["low", "high"]].to_numpy()
+        ]
+        frame["chance of\nranking first"] = [Cell(_chance(share)) for share in resampled["chance_first"]]
+    if tests["p_holm"].isna().all():
+        return [table(frame), "One problem allows no test of ranks. See the runs under Problem by problem."]
+    frame["p against\nthe leader"] = [Cell(p_value(p)) for p in tests["p_holm"].mask(leads)]
+    statistic, p = tests[["friedman", "friedman_p"]].iloc[0]
+    exact = " (the exact sign test, as there are two optimizers)" if len(tests) == 2 else ""
+    problems = count(len(contest.errors), "problem")
+    return [table(frame), f"Friedman's test over {problems}: T = {statistic:.2f}, p = {p_value(p)}{exact}."]
+
+
+def _chance(share: float) -> str:
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
+def head_to_head(contests: Sequence[Contest]) -> list[str]:
+    intro = (
+        "Mean ranks depend on who else competes; these comparisons see only the pair, and can find differences that "
+        "mean ranks miss. Each cell counts the problems on which the row wins, ties and loses against the column. ▲ "
+        "and ▼ mark the row as significantly better or worse by Wilcoxon's signed-rank test on the logarithms of the "
+        "mean results (the sign test if they differ in sign), after Holm's adjustment over all pairs."
+    )
+    folds = per_contest([contest for contest in contests if len(contest.errors) > 1], _pairs, True)
+    return [intro, *folds] if folds else []
+
+
+def _pairs(contest: Contest) -> list[str]:
+    order = list(contest.ranks["optimizer"][:_MOST_IN_A_MATRIX])
+    pairs = pair_table(contest)
+    pairs = pairs.assign(cell=_records(pairs), i=pd.Index(order).get_indexer(pd.Index(pairs["optimizer"])))
+    pairs = pairs.assign(j=pd.Index(order).get_indexer(pd.Index(pairs["rival"]))).query("i >= 0 and j >= 0")
+    cells = pairs.pivot(index="optimizer", columns="rival", values="cell").loc[order, order]
+    cut = f", for the best {len(order)}" if len(order) < len(contest.optimizers) else ""
+    listed = pairs.query("i < j").sort_values(["i", "j"])
+    effects = pd.DataFrame(
+        {
+            "optimizer": listed["optimizer"],
+            "against": listed["rival"],
+            "win/tie/loss": listed["cell"],
+            "median ratio": [Cell(_ratio(contest.sign * value)) for value in listed["log10_ratio"]],
+            "A₁₂": [Cell(f"{value:.2f}") for value in listed["a12"]],
+            "p": [Cell(p_value(p)) for p in listed["p"]],
+            "p (Holm)": [Cell(p_value(p)) for p in listed["p_holm"]],
+        }
+    )
+    key = (
+        "The median ratio is that of the first optimizer's mean result to the second's. A₁₂ is the chance that a run "
+        "of the first beats a run of the second, averaged over problems."
+    )
+    return [matrix(cells, "", f"Wins/ties/losses{cut}"), fold("Effect sizes and p-values", [key, table(effects)])]
+
+
+def _records(duels: pd.DataFrame) -> pd.Series:
+    marks = {"better": "▲ ", "worse": "▼ ", "": ""}
+    rows = duels[["wins", "ties", "losses", "verdict"]].to_numpy()
+    return pd.Series([Cell(f"{marks[v]}{w}/{t}/{lost}", _TONES.get(v, "")) for w, t, lost, v in rows], duels.index)
+
+
+def _ratio(log10: float) -> str:
+    return "–" if pd.isna(log10) else "∞" if log10 > 300 else f"{10**log10:.3g}"
+
+
+def tuning(dataset: Dataset, contests: list[Contest], detailed: Sequence[Contest], looks: Looks) -> list[str]:
+    blocks: list[str] = []
+    effects = labelled(contests, lambda contest: tuning_effect(contest, contests, dataset.tunings))
+    if len(effects):
+        blocks += [
+            "Each tuned optimizer against its own default: the problems on which it wins, ties and loses. ▲ and ▼ "
+            "mark a significant gain or loss (tested as under Head to head, adjusted over the optimizers). A dagger "
+            "(†) marks a test that includes training problems, which flatters the tuned version.",
+            _transfer(effects),
+        ]
+    places: dict[tuple[str, int], list[Contest]] = {}
+    for contest in detailed:
+        places.setdefault((contest.suite, contest.dim), []).append(contest)
+    slopes = []
+    for (suite, dim), group in places.items():
+        if len(group) > 1:
+            figures.settings(ax := style.canvas(*figures.size(len(looks))), group, looks)
+            slopes.append(picture(ax, alt=f"Mean ranks under each setting: {place(suite, dim)}"))
+    if slopes:
+        blocks += [heading("The ranking under each setting"), grid(slopes)]
+    if dataset.tunings:
+        blocks += [heading("The races"), *tucked(_races(dataset), "races")]
+    return blocks
+
+
+def _transfer(effects: pd.DataFrame) -> str:
+    cells = [
+        Cell(cell.text + " †" * bool(overlap), cell.tone)
+        for cell, overlap in zip(_records(effects), effects["overlap"], strict=True)
+    ]
+    effects = effects.assign(
+        cell=pd.Series(cells),
+        row=[f"{name}, {setting_name(setting)}" for name, setting in effects[["optimizer", "setting"]].to_numpy()],
+        column=[place(suite, dim).replace(", ", "\n") for suite, dim in effects[["suite", "dim"]].to_numpy()],
+    )
+    wide = effects.pivot(index="row", columns="column", values="cell")
+    return matrix(wide.loc[in_order(wide.index), effects["column"].unique()], "", "Tuned here (rows), tested there")
+
+
+def _races(dataset: Dataset) -> list[str]:
+    folds: list[str] = []
+    for record in sorted(dataset.tunings, key=lambda record: (record.optimizer, record.setting)):
+        best = pd.DataFrame(
+            {"parameter": list(record.best), "tuned value": pd.Series(list(record.best.values()), dtype=object)}
+        )
+        summary = f"{record.optimizer} on {record.trained_on}: {count(record.trials, 'trial')}"
+        folds.append(fold(summary, [table(best)]))
+    return folds
+
+
+def kinds(contests: Sequence[Contest]) -> list[str]:
+    folds = per_contest(contests, _kinds, True)
+    intro = (
+        "Mean ranks on the problems with and without each property, whose numbers are in brackets. Properties go "
+        "together within a suite and the groups are small, so read these as hints; nothing here is tested."
+    )
+    return [intro, *folds] if folds else []
+
+
+def _kinds(contest: Contest) -> list[str]:
+    means = by_property(contest)
+    if means.empty:
+        return []
+    best = means.groupby("kind")["mean_rank"].transform("min")
+    means["cell"] = [Cell(f"{r:.2f}", "best" * (r == b)) for r, b in zip(means["mean_rank"], best, strict=True)]
+    means["column"] = [f"{kind}\n({n})" for kind, n in means[["kind", "problems"]].to_numpy()]
+    wide = means.pivot(index="optimizer", columns="column", values="cell")
+    return [matrix(wide.loc[contest.ranks["optimizer"], means["column"].unique()], "optimizer")]
+
+
+def budget(contests: Sequence[Contest], looks: Looks) -> list[str]:
+    pictures = gallery("budget", contests, looks, "Mean rank against budget")
+    intro = (
+        "The mean ranks, had the same runs been stopped earlier; the right edge is the ranking above. An optimizer "
+        "that paces itself by its budget would do better with a small budget of its own than it does here."
+    )
+    return [intro, *pictures] if pictures else []
