@@ -30,6 +30,8 @@ FORMS = {
     "spread rows": "F,,DE,PSO\nf1,Mean,0.0015,2.5\n,Std,9,9\nf2,Mean,1234.5,0\n,Std,9,9\n",
     "row numbers": ",problem,DE,PSO\n0,f1,0.0015,2.5\n1,f2,1234.5,0\n",
     "other case": "optimizer,problem,value\nDE,f1,0.0015\nPSO,f1,2.5\nde,f2,1234.5\nPSO,f2,0\n",
+    "full width": "optimizer,problem,value\nDE,f1,０.００１５\nPSO,f1,2.5\nＤＥ,f2,1234.5\nPSO.,f2,0\n",
+    "an empty column": "problem,DE,GA,PSO\nf1,0.0015,,2.5\nf2,1234.5,,0\n",
     "merged cells": "optimizer,problem,value\nDE,f1,0.0015\n,f2,1234.5\nPSO,f1,2.5\n,f2,0\n",
 }
 
@@ -51,6 +53,7 @@ def cells(results):
 def test_every_form_gives_the_same_numbers(read, form):
     results = read(FORMS[form])
     assert cells(results) == EXPECTED and len(results.runs) == 4
+    assert list(results.ranks().problems) == [2, 2]
 
 
 @pytest.mark.parametrize(
@@ -80,6 +83,10 @@ def test_every_form_gives_the_same_numbers(read, form):
 def test_what_cannot_be_read_is_refused_by_its_place(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_optimizers_may_be_named_by_numbers(read):
+    assert cells(read("problem,10,50\nf1,1,2\n")) == {("10", "f1"): 1, ("50", "f1"): 2}
 
 
 def test_the_user_can_settle_the_decimal_mark(read):

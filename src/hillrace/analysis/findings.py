@@ -97,7 +97,7 @@ def _scope(some: list[Contest], contests: list[Contest]) -> str:
                 words = {"suite": f"on {level}", "dim": f"at D = {level}"}
                 parts.append(f"every one {words.get(factor) or f'with the setting {setting_name(level)}'}")
                 left = [contest for contest in left if contest not in members]
-    return listing([*parts, *map(_where, left)], 4)
+    return listing([*map(_where, left), *parts], 4)
 
 
 def _alone(contest: Contest) -> str:

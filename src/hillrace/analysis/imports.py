@@ -92,6 +92,7 @@ def beside(study: Dataset, table: pd.DataFrame, notes: list[str], source: str) -
 
 
 def _contestants(table: pd.DataFrame, note: str) -> pd.DataFrame:
+    table = table.dropna(subset="value")
     rows: list[tuple[object, ...]] = [
         (*labels, {}, note) for labels in table[["optimizer", "setting"]].drop_duplicates().to_numpy()
     ]

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -25,7 +26,7 @@ _SAMPLE = 200  # rows that decide the separator and the header
 Cell = str | float  # a float only where the source itself stores numbers
 
 _MISSING = {"", "-", "--", "–", "—", "−", "?", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "<na>"}
-_PLAIN = str.maketrans("−–⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹\u00a0\u202f\u2009’", "---+0123456789   '")
+_PLAIN = str.maketrans("−–’", "--'")
 _DIGITS = r"(?:[0-9]{1,3}(?:[ ',.][0-9]{3})+(?:[.,][0-9]*)?|[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-]?)\ ?(?:(?P<infinite>inf|infinity|∞)|(?P<digits>{_DIGITS})
@@ -146,7 +147,7 @@ def _under_header(rows: list[list[Cell]], separator: str = "") -> Sheet:
     if at and sum(map(_says_mean, header)) > 1:
         # The lower line of a header such as "DE, , PSO, " over "mean, std, mean, std".
         header = _joined([text(name) for name in numbered[at - 1][1]], header)
-    elif sum(is_number(name) for name in header) > len(_filled(names)) / 3:
+    elif sum(is_number(name) for name in header) > len(_filled(names)) / 3 and not _names_a_role(header):
         raise ValueError(
             f"Found no header that names every column: row {number}, the first to span the table, holds numbers. "
             "Name each column, and quote any number with a decimal comma in a comma-separated file."
@@ -162,6 +163,11 @@ def _under_header(rows: list[list[Cell]], separator: str = "") -> Sheet:
 
 def _is_comment(row: list[Cell]) -> bool:
     return str(row[0]).startswith("# ") and not any(map(is_number, row))
+
+
+def _names_a_role(header: list[str]) -> bool:
+    """Whether this is a header although it holds numbers, as when optimizers are named by their population size."""
+    return any(name.casefold() in ("problem", "function", "optimizer", "algorithm") for name in header)
 
 
 def _says_mean(cell: Cell) -> bool:
@@ -193,7 +199,7 @@ def is_number(cell: Cell) -> bool:
 
 def _match(cell: str) -> re.Match[str] | None:
     # A superscript is an exponent, never one more digit.
-    plain = re.sub("(?<=[0-9])(?=[⁻⁺⁰¹²³⁴-⁹])", "^", cell).translate(_PLAIN) if not cell.isascii() else cell
+    plain = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁻⁺⁰¹²³⁴-⁹])", "^", cell)).translate(_PLAIN)
     return _NUMBER.fullmatch(plain.lower().removeprefix("'")) if len(plain) < 400 else None
 
 

@@ -1,6 +1,7 @@
 """Reshaping someone's table to a row per result."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from hillrace.analysis.layouts import Layout, headed, plain, recognize
 from hillrace.analysis.sheets import MEAN, Sheet, read_numbers, text
-from hillrace.analysis.wording import count, in_order, listing
+from hillrace.analysis.wording import count, in_order, listing, printable
 
 _CELL = ["optimizer", "setting", "suite", "problem", "dim"]
 _SUMMARY = rf"({MEAN}|overall|final|total|sum|grand)( (of )?(ranks?|ranking|total|errors?))?|ranks?|median|w t l|wins"
@@ -119,12 +120,13 @@ def _key(table: pd.DataFrame) -> list[str]:
 
 
 def _one_spelling(table: pd.DataFrame) -> pd.DataFrame:
-    """Names that differ only in case become the commonest of them."""
+    """Names that differ only in case, Unicode form or a final full stop become the commonest of them."""
     for role in reversed(_CELL[:-1]):
         spellings = table[role].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-        usual = {name.casefold(): name for name in reversed(spellings)}
+        folded = {name: unicodedata.normalize("NFKC", printable(name)).casefold().rstrip(". ") for name in spellings}
+        usual = {folded[name]: name for name in reversed(spellings)}
         if len(usual) < len(spellings):
-            merged = table.assign(**{role: table[role].map({name: usual[name.casefold()] for name in spellings})})
+            merged = table.assign(**{role: table[role].map({name: usual[folded[name]] for name in spellings})})
             # SaDE and SADE are two optimizers if both have a result in the same place.
             if role != "optimizer" or merged.duplicated(_key(table)).sum() == table.duplicated(_key(table)).sum():
                 table = merged

@@ -1,5 +1,7 @@
 """The ranks in the terminal."""
 
+import io
+import sys
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 def print_ranks(results: "Results", holm: str = "all", console: Console | None = None) -> None:
     """Print each contest's mean ranks with Friedman's test and Holm's marks, then the caveats."""
+    if console is None and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
     console = console or Console(highlight=False)
     ranks = results.ranks(holm)
     rows = ranks.groupby(["suite", "dim", "setting"]).indices

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.ranks import CONTEST
@@ -233,7 +233,7 @@ def _slopes(ax: Axes, means: pd.DataFrame, looks: Looks, order: pd.Series | pd.I
 
 def _rank_axis(ax: Axes, optimizers: int) -> None:
     ax.set_ylim(1.03 * optimizers, 1 - 0.03 * optimizers)
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_yticks(range(1, optimizers + 1, 1 + optimizers // 13))
 
 
 def _name_rows(ax: Axes, names: Sequence[str]) -> None:

@@ -28,7 +28,13 @@ class Scale:
         low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
         margin = 0.03 * (high - low) if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 1
         self.low, self.high = low - margin, high + margin
-        steps = MaxNLocator(most_ticks, integer=self.is_log, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+        # Powers of ten make short labels, so more of them fit.
+        locator = (
+            MaxNLocator(7, integer=True, steps=[1, 2, 3, 5])
+            if self.is_log
+            else MaxNLocator(most_ticks, steps=[1, 2, 5])
+        )
+        steps = locator.tick_values(self.low, self.high)
         self._steps = [step for step in steps if self.low <= step <= self.high]
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

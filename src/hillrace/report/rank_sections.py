@@ -208,7 +208,7 @@ def kinds(contests: Sequence[Contest]) -> list[str]:
     folds = per_contest(contests, _kinds, True)
     intro = (
         "Mean ranks on the problems with and without each property, whose numbers are in brackets. Properties go "
-        "together within a suite and the groups are small, so read these as hints; nothing here is tested."
+        "together within a suite and the groups are small, so read these as hints."
     )
     return [intro, *folds] if folds else []
 
