@@ -5,7 +5,7 @@ import functools
 import inspect
 import random
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from hillrace.engine.run import Run
 from hillrace.engine.user_file import is_reference, load_reference
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
-from hillrace.optimizers.task import Task, drive
+from hillrace.optimizers.task import Task, drive, task_kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Method:
     """An optimizer with its settings. Make one with `method`."""
 
     name: str  # a built-in's name, or the function's
+    parameters: Mapping[str, Parameter]
     function: Callable[..., object] | None = None  # None for a built-in
     preset: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -34,16 +35,25 @@ class Method:
         return built_in(self.name)
 
     @functools.cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        return self.optimizer.parameters if self.function is None else declared_parameters(self.function)
-
-    @functools.cached_property
     def values(self) -> dict[str, Any]:
         """Every declared parameter's value, and any other argument that the user's function was given."""
         defaults = {name: parameter.default for name, parameter in self.parameters.items()}
         preset = self.optimizer.presets[self.preset] if self.preset else {}
         checked = {name: self.parameters[name].check(value, self.name) for name, value in preset.items()}
         return {**defaults, **checked, **self.options}
+
+    @property
+    def active(self) -> dict[str, Any]:
+        """`values`, without the parameters whose conditions do not hold."""
+
+        def matters(name: str) -> bool:
+            conditions = self.parameters[name].declared.when if name in self.parameters else {}
+            return all(
+                matters(other) and self.values[other] in [self.parameters[other].check(v, name) for v in allowed]
+                for other, allowed in conditions.items()
+            )
+
+        return {name: value for name, value in self.values.items() if matters(name)}
 
     @property
     def label(self) -> str:
@@ -59,9 +69,11 @@ class Method:
         return f"<Method {self.label}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Method, (self.name, self.function, self.preset, self.options)
+        return Method, (self.name, self.parameters, self.function, self.preset, self.options)
 
     def with_options(self, options: Mapping[str, Any]) -> "Method":
+        if not options:
+            return self
         checked = dict(self.options)
         for name, value in options.items():
             if name in self.parameters:
@@ -70,7 +82,7 @@ class Method:
                 known = self.parameters if self.function is None else [*inspect.signature(self.function).parameters][1:]
                 raise unknown(f"parameter of {self.name}:", name, known)
             checked[name] = value
-        return Method(self.name, self.function, self.preset, checked)
+        return replace(self, options=checked)
 
     @functools.cached_property
     def packed(self) -> Any:
@@ -88,6 +100,13 @@ class Method:
             raise ValueError(f"{self.name} handles at most {self.optimizer.most_dimensions:,} variables, not {dim:,}.")
         elif self.optimizer.check:
             self.optimizer.check(self.packed, dim)
+
+    def compile(self) -> None:
+        """Compile now, or load from the cache, what the first run would."""
+        if self.function is None:
+            self.optimizer.compiled  # noqa: B018
+        else:
+            task_kernels()
 
     def search(self, run: Run, rng: np.random.Generator, x0: Floats | None = None) -> bool:
         """Do the run, and say whether the optimizer kept asking after its end."""
@@ -141,10 +160,10 @@ def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any)
         presets = built_in(name).presets
         if preset and preset not in presets:
             raise unknown(f"preset of {name}:", preset, presets)
-        chosen = Method(name, preset=preset)
+        chosen = Method(name, built_in(name).parameters, preset=preset)
     elif callable(optimizer):
         named = getattr(optimizer, "func", optimizer)
-        chosen = Method(getattr(named, "__name__", type(named).__name__), optimizer)
+        chosen = Method(getattr(named, "__name__", type(named).__name__), declared_parameters(optimizer), optimizer)
     else:
         raise TypeError(f"An optimizer is a name, a function or a method(...), not {optimizer!r:.80}.")
-    return chosen.with_options(options) if options else chosen
+    return chosen.with_options(options)

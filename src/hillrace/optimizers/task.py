@@ -1,5 +1,6 @@
 """What the user's own optimizer gets: the referee, as a Python callable."""
 
+import functools
 import math
 import sys
 from collections.abc import Callable
@@ -43,8 +44,7 @@ class Task:
         self.lower, self.upper = run.box.lower.copy(), run.box.upper.copy()
         self.rng, self.seed, self.x0 = rng, seed, x0
         self._run, self._address, self._late_calls = run, run.address, 0
-        self._point = entry_point(_task_point, numba.int64, POINT, nogil=False)
-        self._rows = entry_point(_task_rows, numba.int64, ROWS, numba.float64[::1], nogil=False)
+        self._point, self._rows = task_kernels()
 
     def __call__(self, x: Any) -> Any:
         try:
@@ -119,6 +119,14 @@ def drive(optimizer: Callable[[Task], object], task: Task) -> bool:
         if task._late_calls > _PATIENCE:
             sys.settrace(tracer)
     return task._late_calls > 1
+
+
+@functools.cache
+def task_kernels() -> tuple[Any, Any]:
+    return (
+        entry_point(_task_point, numba.int64, POINT, nogil=False),
+        entry_point(_task_rows, numba.int64, ROWS, numba.float64[::1], nogil=False),
+    )
 
 
 @step

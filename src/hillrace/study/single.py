@@ -39,7 +39,7 @@ def carry_out_alone(method: Method, run: Run, seed: int, x0: Floats | None = Non
     if method.function is not None:
         carry_out(method, run, seed, x0)
         return
-    method.optimizer.compiled  # noqa: B018  (compile here, where Ctrl-C is heard)
+    method.compile()  # here, where Ctrl-C is heard
     with one_blas_thread():
         if isinstance(run.objective, Interpreted):
             carry_out(method, run, seed, x0)

@@ -1,0 +1,95 @@
+"""`load`: a store's current study as results."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hillrace.analysis.dataset import Dataset, TuningRecord
+from hillrace.api.results import Results
+from hillrace.study.store import RUN_COLUMNS, Store
+
+_TRAITS = ("rotated", "separable", "multimodal", "noisy")
+_NUMBERS = dict.fromkeys(("value", "error", "seconds"), np.float64) | dict.fromkeys(
+    ("number", "seed", "nfev", "breaches", "nans", "session"), np.int64
+)
+_ROWS_AT_ONCE = 50_000  # rows as Python tuples take several times the memory of their columns
+
+
+def load(store: str | os.PathLike[str]) -> Results:
+    """The results of the study last run in a store, or in a folder's study.db. It may be unfinished or still running."""
+    path = Path(store)
+    with Store(path / "study.db" if path.is_dir() else path) as opened:
+        return results_of(opened)
+
+
+def results_of(store: Store) -> Results:
+    return Results(_dataset(store))
+
+
+def _dataset(store: Store) -> Dataset:
+    study = store.current_study()
+    problems = pd.DataFrame(study["problems"]).astype(dict.fromkeys(_TRAITS, "boolean"))
+    for bound in ("lower", "upper"):
+        problems[bound] = _objects([np.array(values) for values in problems[bound]])
+    contestants = pd.DataFrame(study["contestants"]).drop(columns="cells")
+    runs = _runs(store, study, contestants, problems)
+    tunings = tuple(
+        TuningRecord(**t | {"training": frozenset(map(tuple, t["training"])), "history": pd.DataFrame(t["history"])})
+        for t in study["tunings"]
+    )
+    # A study that was resumed may have met several versions or machines.
+    environments = store.environments()
+    used = [environments[session] for session in sorted(runs.pop("session").unique())]
+    names = dict.fromkeys(name for environment in used for name in environment)
+    info = {name: "; ".join(dict.fromkeys(e[name] for e in used if name in e)) for name in names}
+    info = {"command": study["command"], "seed": str(study["seed"]), **info}
+    return Dataset(runs, problems, contestants, tunings, info, study["annex"])
+
+
+def _runs(store: Store, study: dict[str, Any], contestants: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+    parts: list[pd.DataFrame] = []
+    rows: list[tuple[Any, ...]] = []
+    cells = []
+    for who, contestant in enumerate(study["contestants"]):
+        for where, cell in enumerate(contestant["cells"]):
+            found = store.runs(cell, study["problems"][where]["runs"])
+            cells.append((who, where, len(found)))
+            rows += found
+            if len(rows) >= _ROWS_AT_ONCE:
+                parts.append(_columns(rows))
+                rows = []
+    measured = pd.concat([*parts, _columns(rows)], ignore_index=True).rename(columns={"number": "run"})
+    who_, where_, counts = np.array(cells, dtype=np.int64).reshape(-1, 3).T
+    labels = [
+        table[columns].take(np.repeat(index, counts)).reset_index(drop=True)
+        for table, columns, index in (
+            (contestants, ["optimizer", "setting"], who_),
+            (problems, ["suite", "problem", "dim"], where_),
+        )
+    ]
+    runs = pd.concat([*labels, measured], axis=1)
+    for at in np.flatnonzero(runs["status"] == "failed"):
+        runs.at[at, "x"] = np.full(runs.at[at, "dim"], np.nan)  # type: ignore[arg-type]
+    return runs
+
+
+def _columns(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
+    stored = dict(zip(RUN_COLUMNS, zip(*rows, strict=True) if rows else [()] * len(RUN_COLUMNS), strict=True))
+    columns: dict[str, Any] = {}
+    for name, values in stored.items():
+        if name in _NUMBERS:
+            columns[name] = np.array(values, dtype=_NUMBERS[name])
+        elif name in ("x", "trace"):
+            flat = np.frombuffer(b"".join(values), "<f8").copy().reshape((-1, 2) if name == "trace" else -1)
+            ends = np.cumsum([len(blob) // flat.strides[0] if blob else 0 for blob in values], dtype=np.int64).tolist()
+            columns[name] = _objects([flat[start:end] for start, end in zip([0, *ends], ends, strict=False)])
+        else:
+            columns[name] = pd.array(values, dtype="str")
+    return pd.DataFrame(columns)
+
+
+def _objects(arrays: list[Any]) -> Any:
+    return np.fromiter(arrays, dtype=object, count=len(arrays))

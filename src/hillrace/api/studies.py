@@ -1,0 +1,125 @@
+"""`compare` and `tune`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hillrace.api.load import results_of
+from hillrace.api.results import Results
+from hillrace.engine.checks import whole_number
+from hillrace.optimizers.method import method
+from hillrace.study.conduct import conduct, preview
+from hillrace.study.description import (
+    Budget,
+    Folder,
+    Study,
+    Tuning,
+    check_contestant,
+    describe_study,
+    gather_problems,
+    make_training,
+)
+from hillrace.study.parcel import Parcel
+from hillrace.study.session import Execution, open_session
+from hillrace.study.training import run_tunings, tuning_space
+
+if TYPE_CHECKING:
+    from hillrace.tuning.iterated import TuningResult
+
+
+def compare(
+    contestants: Any,
+    problems: Any,
+    *,
+    dims: int | Sequence[int] | None = None,
+    runs: int | None = None,
+    budget: Budget = None,
+    tune: int | Tuning | Sequence[Tuning] | None = None,
+    seed: int = 0,
+    shifts: Folder = None,
+    store: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    time_limit: float | None = None,
+    progress: bool = True,
+    dry_run: bool = False,
+    command: str | None = None,
+    annex: Mapping[str, Any] | None = None,
+) -> Results:
+    """Run every contestant on every problem, and return the results.
+
+    Args:
+        contestants: Names, `method(...)`s, functions or "file.py:function"; a list, or a dict from label to each.
+        problems: Suite names, problem names, `Problem`s or "file.py:name", in a list that may nest.
+        dims: The dimensions of the problems that are given by name; 10 by default.
+        runs: The repeats on each problem; by default its suite's protocol, and 25 for the user's own.
+        budget: The evaluations in a run, as a number or "10000*D"; by default the suite's protocol.
+        tune: Also test each contestant after tuning it: a number of trials, or one or more `Tuning`s.
+        seed: Every run's seed derives from it, the problem and the run's number.
+        shifts: A folder with SOCO's official shift vectors.
+        store: The SQLite file that keeps the runs. Run again, a study does only what is missing there.
+        workers: How many runs go at once; by default one per core. 0 keeps the user's code in this process, to debug it.
+        client: A Dask client, or its scheduler's address, to do the runs on.
+        time_limit: The seconds after which a run is ended and counts as failed.
+        progress: Show a progress bar in a terminal or a notebook.
+        dry_run: Check everything and print the plan, but do no work; nothing is returned.
+        command: How to repeat the study, for the report to quote.
+        annex: JSON data to keep with the study, which comes back as `Results.dataset.annex`.
+    """
+    execution = Execution(store, workers, client, time_limit, progress)
+    study = describe_study(contestants, problems, dims, runs, budget, tune, seed, shifts)
+    if dry_run:
+        print(preview(study, execution))
+        return None  # type: ignore[return-value]
+    record = {"command": command or _as_call(study, runs=runs, budget=budget, tune=tune, seed=seed), "annex": annex or {}}
+    with open_session(execution) as session:
+        conduct(study, session, record)
+        return results_of(session.store)
+
+
+def _as_call(study: Study, **keywords: Any) -> str:
+    suites = list(dict.fromkeys(parcel.content.suite for parcel in study.problems))
+    given = "".join(f", {name}={value!r:.200}" for name, value in keywords.items() if value is not None)
+    return f"hillrace.compare({list(study.contestants)}, <{len(study.problems)} problems of {', '.join(suites):.200}>{given})"
+
+
+def tune(
+    optimizer: Any,
+    problems: Any,
+    *,
+    trials: int,
+    dim: int | None = None,
+    budget: Budget = None,
+    seed: int = 0,
+    procedure: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    shifts: Folder = None,
+    store: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    time_limit: float | None = None,
+    progress: bool = True,
+    dry_run: bool = False,
+) -> "TuningResult":
+    """Tune an optimizer's declared parameters by iterated racing; `.best` of the result is a dict of values.
+
+    Parameters that `method(name, ...)` has set stay as they are. `trials` is the number of runs that the tuner may
+    spend, and `procedure` and `settings` are as in `Tuning`. All else is as in `compare`.
+    """
+    execution = Execution(store, workers, client, time_limit, progress)
+    contestant, seed = Parcel(method(optimizer)), whole_number("seed", seed, 0)
+    wish = Tuning(trials, procedure=procedure, settings=settings or {})
+    training = make_training(wish, gather_problems(problems, dim, shifts), budget)
+    if not (space := tuning_space(contestant)).names:
+        raise ValueError(
+            f"{contestant.content.label} has nothing to tune. Declare a parameter, as in "
+            "F: Annotated[float, hillrace.Param(tune=(0.1, 1))] = 0.5."
+        )
+    check_contestant(contestant, [], [training])
+    if dry_run:
+        from hillrace.tuning.iterated import describe_schedule
+
+        print(describe_schedule(space, training.trials, training.settings))
+        return None  # type: ignore[return-value]
+    with open_session(execution) as session:
+        return run_tunings(session, [(contestant, training)], seed)[0]

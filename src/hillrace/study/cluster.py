@@ -1,0 +1,150 @@
+"""Workers on a Dask cluster. They only compute: the process that started the study stays the store's only writer."""
+
+import contextlib
+import functools
+import threading
+import time
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from hillrace import __version__
+from hillrace.engine.blas import one_blas_thread
+from hillrace.study.backlog import Backlog, Job
+from hillrace.study.environment import cpu_model
+from hillrace.study.outcome import Outcome, failure
+from hillrace.study.parcel import Delivered, Parcel
+from hillrace.study.plan import Order
+from hillrace.study.slot import Slot
+
+_CHUNK_SECONDS = 0.5  # long beside Dask's milliseconds per task, short beside the second in which a run must be stored
+_LONGEST_CHUNK = 2000
+
+
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('A scheduler needs Dask: install hillrace with its extra "cluster".') from None
+    try:
+        return Client(address, timeout=20, set_as_default=False)
+    except OSError as fault:
+        raise OSError(f"No Dask scheduler answers at {address}: {fault}") from None
+
+
+class ClusterWorkers:
+    """Feeds a Dask client with chunks of runs, two in flight for each of its threads."""
+
+    def __init__(
+        self,
+        backlog: Backlog,
+        parcels: Mapping[str, Parcel],
+        client: Any,
+        time_limit: float | None,
+        environment: dict[str, str],
+    ) -> None:
+        self._backlog, self._parcels, self._client, self._environment = backlog, parcels, client, environment
+        self._study = uuid.uuid4().hex
+        self._do_chunk = functools.partial(_do_chunk, self._study, __version__, time_limit)
+        self._shipped: dict[str, Any] = {}
+        self._flying: set[Any] = set()
+        self._landed = threading.Event()
+        self._chunk_size = 1
+        self._cpus: set[str] = set()
+        self._feeder = threading.Thread(target=self._guarded, args=(self._feed,), daemon=True)
+        self._feeder.start()
+
+    def _guarded(self, work: Any, *arguments: Any) -> None:
+        try:
+            work(*arguments)
+        except BaseException as fault:
+            self._backlog.close(fault)
+
+    def _feed(self) -> None:
+        threads, counted = 1, 0.0
+        while not self._backlog.closed:
+            if time.monotonic() > counted + 1:  # a cluster behind a queueing system grows and shrinks
+                threads, counted = max(1, sum(self._client.nthreads().values())), time.monotonic()
+            if len(self._flying) >= 2 * threads:
+                self._landed.wait(1)
+                self._landed.clear()
+            elif first := self._backlog.take():
+                size, jobs = min(self._chunk_size, 1 + self._backlog.size // threads), [first]
+                while len(jobs) < size and (job := self._backlog.take(wait=False)):
+                    jobs.append(job)
+                self._submit(jobs)
+
+    def _submit(self, jobs: list[Job]) -> None:
+        keys = {key for job in jobs for key in (job.order.method, job.order.problem)}
+        for key in keys - self._shipped.keys():
+            if (blob := self._parcels[key].blob) is None:
+                raise ValueError(f"{self._parcels[key].content.name} cannot be pickled, so it cannot go to a cluster.")
+            # As a task, not scattered data, so that Dask can make it again when a worker dies.
+            self._shipped[key] = self._client.submit(bytes, blob, pure=False)
+        chunk = functools.partial(self._do_chunk, [job.order for job in jobs], list(keys))
+        future = self._client.submit(chunk, *(self._shipped[key] for key in keys), key=f"hillrace-{uuid.uuid4().hex}")
+        self._flying.add(future)
+        future.add_done_callback(lambda done: self._guarded(self._collect, jobs, done))
+
+    def _collect(self, jobs: list[Job], future: Any) -> None:
+        from distributed import KilledWorker
+
+        if self._backlog.closed:
+            return
+        try:
+            outcomes, cpu = future.result()
+            self._cpus.add(cpu)
+            self._environment["cluster CPUs"] = "; ".join(sorted(self._cpus))
+        except KilledWorker:  # Dask has already retried it
+            outcomes = [failure("Its Dask worker died each time that this run was tried.")] if len(jobs) == 1 else []
+        except BaseException as fault:
+            raise OSError(f"The cluster failed: {fault!r}. The runs stored so far are safe.") from fault
+        mean_seconds = sum(outcome.seconds + 1e-4 for outcome in outcomes) / len(outcomes) if outcomes else 1.0
+        self._chunk_size = max(1, min(int(_CHUNK_SECONDS / mean_seconds), 4 * self._chunk_size, _LONGEST_CHUNK))
+        for job, outcome in zip(jobs, outcomes, strict=False):
+            self._backlog.hand_in(job, outcome)
+        self._backlog.put_back(jobs[len(outcomes) :])
+        self._flying.discard(future)
+        self._landed.set()
+
+    def close(self) -> None:
+        self._landed.set()
+        self._feeder.join(timeout=2)
+        with contextlib.suppress(Exception):  # the cluster may be what failed
+            if self._client.status == "running":
+                self._client.cancel(list(self._flying))
+                self._client.run(_end_study, self._study, on_error="ignore")
+
+
+# On a Dask worker: for each of its threads, the study that it last served, with its parcels and slot.
+_serving: dict[int, tuple[str, dict[str, Delivered], Slot]] = {}
+
+
+def _do_chunk(
+    study: str, version: str, time_limit: float | None, orders: list[Order], keys: list[str], *blobs: bytes
+) -> tuple[list[Outcome], str]:
+    """Do runs from the front of the list until time is up; the rest will be sent again."""
+    if version != __version__:
+        raise RuntimeError(f"a worker has hillrace {__version__}, but the study has {version}")
+    thread = threading.get_ident()
+    if thread in _serving and _serving[thread][0] != study:
+        _serving.pop(thread)[2].release()
+    if thread not in _serving:
+        delivered: dict[str, Delivered] = {}
+        _serving[thread] = study, delivered, Slot(delivered, time_limit)
+    _, parcels, slot = _serving[thread]
+    parcels.update({key: Delivered(blob) for key, blob in zip(keys, blobs, strict=True) if key not in parcels})
+
+    outcomes: list[Outcome] = []
+    deadline = time.monotonic() + 2 * _CHUNK_SECONDS
+    with one_blas_thread():
+        while len(outcomes) < len(orders) and not slot.closed and (not outcomes or time.monotonic() < deadline):
+            outcomes.append(slot.do(orders[len(outcomes)]))
+    return outcomes, cpu_model()
+
+
+def _end_study(study: str) -> None:
+    for served, parcels, slot in list(_serving.values()):
+        if served == study:
+            slot.close()
+            parcels.clear()

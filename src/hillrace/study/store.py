@@ -1,0 +1,174 @@
+"""The store: one SQLite file that holds every run ever made in it, and the studies that were asked of it."""
+
+import contextlib
+import datetime
+import json
+import math
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+
+from hillrace.study.outcome import Outcome
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"HILL")
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE sessions (id INTEGER PRIMARY KEY, started TEXT NOT NULL, environment TEXT NOT NULL);
+CREATE TABLE studies (intent TEXT PRIMARY KEY, asked INTEGER NOT NULL, description TEXT NOT NULL);
+CREATE TABLE cells (key TEXT PRIMARY KEY, description TEXT NOT NULL);
+CREATE TABLE runs (
+    cell TEXT NOT NULL, number INTEGER NOT NULL, seed INTEGER NOT NULL,
+    value REAL, error REAL, nfev INTEGER NOT NULL, status TEXT NOT NULL, message TEXT NOT NULL,
+    breaches INTEGER NOT NULL, nans INTEGER NOT NULL, seconds REAL NOT NULL, x BLOB NOT NULL, trace BLOB NOT NULL,
+    session INTEGER NOT NULL,
+    PRIMARY KEY (cell, number)
+);
+COMMIT;
+"""
+RUN_COLUMNS = ("number", "seed", *Outcome._fields, "session")
+
+
+class Store:
+    """A store to read, or with `write` to add to. Without a path it lives in memory. Any thread may use it.
+
+    It keeps SQLite's rollback journal, since the write-ahead log does not work on a cluster's network file system.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None, write: bool = False) -> None:
+        self.path = None if path is None else Path(path)
+        self._lock, self._closing = threading.RLock(), contextlib.ExitStack()
+        self._cells: list[tuple[str, str]] = []
+        self._runs: list[tuple[Any, ...]] = []
+        self._session = 0
+        self.environment: dict[str, str] = {}
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self._closing)
+            self._open(write)
+            on_failure.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    def _open(self, write: bool) -> None:
+        path = self.path
+        if path is not None:
+            if path.is_dir() or not (write or path.exists()):
+                raise ValueError(f"There is no store at {path}" + (": it is a folder." if path.is_dir() else "."))
+            if write:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._become_only_writer(path.resolve())
+        with self._using():
+            # Readers too open it writable where they can, since after a kill the journal must be rolled back.
+            self._db = sqlite3.connect(path.resolve() if path else ":memory:", timeout=300, check_same_thread=False)
+            self._closing.callback(self._db.close)
+            if write and self._one("PRAGMA page_count") == 0 and not (path and path.stat().st_size):
+                self._db.executescript(_SCHEMA)
+            if self._one("PRAGMA application_id") != _APPLICATION_ID:
+                raise ValueError(f"{path} is not a hillrace store, and was left as it is.")
+            if (version := self._one("PRAGMA user_version")) > FORMAT:
+                raise ValueError(f"{path} has format {version}, from a newer hillrace. This one reads {FORMAT}: upgrade.")
+            if (verdict := self._one("PRAGMA quick_check(1)")) != "ok":
+                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+
+    def _become_only_writer(self, path: Path) -> None:
+        # SQLite locks only during a transaction; this lock lasts as long as the study, and dies with its process.
+        lock = filelock.FileLock(path.with_name(f".{path.name}.lock"), timeout=0, thread_local=False)
+        try:
+            self._closing.enter_context(lock)
+        except filelock.Timeout:
+            raise ValueError(f"Another study is writing to {self.path}. Wait for it, or use another store.") from None
+
+    @contextlib.contextmanager
+    def _using(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.OperationalError as fault:
+                raise OSError(
+                    f"Cannot use {self.path}: {fault}. If the disk is full, make room and repeat the command; "
+                    "the runs stored so far are safe."
+                ) from None
+            except sqlite3.DatabaseError as fault:
+                raise ValueError(f"{self.path} is damaged or no store ({fault}), and was left as it is.") from None
+
+    def _one(self, query: str, *arguments: object) -> Any:
+        rows = self._db.execute(query, arguments).fetchall()
+        return rows[0][0] if rows else None
+
+    def _all(self, query: str, *arguments: object) -> list[Any]:
+        with self._using():
+            return self._db.execute(query, arguments).fetchall()  # a half-read cursor would block the writer
+
+    def finished(self, cell: str) -> set[int]:
+        """The numbers of a cell's runs that need not be done again."""
+        return {number for (number,) in self._all("SELECT number FROM runs WHERE cell = ? AND status != 'failed'", cell)}
+
+    def cost(self, cell: str, number: int) -> float | None:
+        """A stored run's error, or its value if the optimum is unknown; inf if it failed; None if there is none."""
+        rows = self._all("SELECT coalesce(error, value) FROM runs WHERE cell = ? AND number = ?", cell, number)
+        return rows[0][0] if rows else None
+
+    def runs(self, cell: str, count: int) -> list[tuple[Any, ...]]:
+        """RUN_COLUMNS of a cell's first `count` runs. NaN comes back as None."""
+        query = f"SELECT {', '.join(RUN_COLUMNS)} FROM runs WHERE cell = ? AND number < ? ORDER BY number"
+        return self._all(query, cell, count)
+
+    def environments(self) -> dict[int, dict[str, str]]:
+        return {session: json.loads(text) for session, text in self._all("SELECT id, environment FROM sessions")}
+
+    def current_study(self) -> dict[str, Any]:
+        """The description of the study that was asked for last."""
+        rows = self._all("SELECT description FROM studies ORDER BY asked DESC LIMIT 1")
+        if not rows:
+            raise ValueError(f"{self.path} holds no comparison: only a tuning, or a study that was stopped at once.")
+        return json.loads(rows[0][0])
+
+    def describe_study(self, intent: str, description: dict[str, Any], provisional: bool = False) -> None:
+        """Make this the current study. A provisional description does not replace a stored one of the same intent."""
+        update = "asked = excluded.asked" + ("" if provisional else ", description = excluded.description")
+        with self._using(), self._db:
+            self._db.execute(
+                "INSERT INTO studies VALUES (?, (SELECT coalesce(max(asked), 0) + 1 FROM studies), ?) "
+                f"ON CONFLICT (intent) DO UPDATE SET {update}",
+                (intent, json.dumps(description, default=repr)),
+            )
+
+    def add_cell(self, key: str, description: dict[str, Any]) -> None:
+        self._cells.append((key, json.dumps(description, default=repr)))
+
+    def add_run(self, cell: str, number: int, seed: int, outcome: Outcome) -> None:
+        """Queue a run for the next `flush`. It never waits for the disk."""
+        self._runs.append((cell, number, seed, *outcome))
+
+    def flush(self) -> None:
+        with self._using():
+            runs, cells = self._runs[:], self._cells[:]
+            if not runs:
+                return
+            with self._db:
+                session = self._session or self._one("SELECT coalesce(max(id), 0) + 1 FROM sessions")
+                self._db.execute(
+                    "INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET environment = excluded.environment",
+                    (session, datetime.datetime.now(datetime.UTC).isoformat(), json.dumps(self.environment)),
+                )
+                self._db.executemany("INSERT OR IGNORE INTO cells VALUES (?, ?)", cells)
+                places = ", ".join("?" * len(RUN_COLUMNS))
+                self._db.executemany(f"INSERT OR REPLACE INTO runs VALUES ({places}, {session:d})", runs)
+            self._session = session
+            del self._runs[: len(runs)], self._cells[: len(cells)]
+
+
+def cost_of(outcome: Outcome) -> float:
+    """What `Store.cost` will say of this run."""
+    return outcome.value if math.isnan(outcome.error) else outcome.error

@@ -1,0 +1,101 @@
+"""Tuning an optimizer on problems. Trials are stored like any runs, so a tuning resumes by replaying them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hillrace.study.backlog import Job
+from hillrace.study.outcome import Outcome
+from hillrace.study.parcel import Parcel
+from hillrace.study.plan import Cell
+from hillrace.study.progress import Tally
+from hillrace.study.session import EveryRunFails, Session, failure_story
+from hillrace.study.store import cost_of
+
+if TYPE_CHECKING:
+    from hillrace.tuning.iterated import RaceSettings, Trial, TuningResult
+    from hillrace.tuning.space import Space
+
+_FAILURES_TO_STOP = 32
+
+
+@dataclass(frozen=True)
+class Training:
+    """Problems to tune on, and the effort that each contestant gets."""
+
+    name: str
+    problems: Sequence[Parcel]
+    budgets: Sequence[int]
+    trials: int
+    settings: "RaceSettings"
+
+    @property
+    def in_words(self) -> str:
+        dims = sorted({parcel.content.dim for parcel in self.problems})
+        return f"{self.name}, D = {', '.join(map(str, dims))}"
+
+
+def tuning_space(method: Parcel) -> "Space":
+    """The tunable parameters, apart from those that the user has set."""
+    from hillrace.tuning.space import Space
+
+    parameters, options = method.content.parameters, method.content.options
+    held = {name: method.content.values[name] for name, p in parameters.items() if name in options or not p.tunable}
+    return Space.from_declarations(parameters, held)
+
+
+def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], seed: int) -> list["TuningResult"]:
+    """Tune each method on its training set. The races run side by side, so that no core waits for one race's test."""
+    for method, training in tunings:
+        session.prepare((method, *training.problems))
+    tally = Tally("Tuning trials", sum(training.trials for _, training in tunings))
+    return session.carry_on(tally, [_Tuning(session, method, training, seed, tally).run for method, training in tunings])
+
+
+class _Tuning:
+    def __init__(self, session: Session, method: Parcel, training: Training, seed: int, tally: Tally) -> None:
+        self._session, self._method, self._training, self._seed, self._tally = session, method, training, seed, tally
+        self._some_work = False
+
+    def run(self) -> "TuningResult":
+        from hillrace.tuning.iterated import iterated_race
+
+        space, training = tuning_space(self._method), self._training
+        default = {name: value for name, value in self._method.content.active.items() if name in space.names}
+        return iterated_race(
+            space,
+            self._costs,
+            len(training.problems),
+            trials=training.trials,
+            seed=self._seed,
+            settings=training.settings,
+            initial=[default] if training.settings.seed_default else [],
+        )
+
+    def _costs(self, trials: "Sequence[Trial]") -> list[float]:
+        store, training = self._session.store, self._training
+        runs = [
+            (Cell(self._method, t.config, training.problems[t.instance], training.budgets[t.instance], None), t.seed)
+            for t in trials
+        ]
+        costs = {(cell.key, number): store.cost(cell.key, number) for cell, number in runs}
+        missing = list({(cell.key, n): (cell, n) for cell, n in runs if costs[cell.key, n] is None}.values())
+        self._tally.stored += len(runs) - len(missing)
+        self._some_work |= len(missing) < len(costs)
+        # A stored failure is replayed for ever, since the race has acted on it. Until something has worked, the fault
+        # may lie in the surroundings, so failures are held back.
+        held: list[tuple[Job, Outcome]] = []
+
+        def receive(job: Job, outcome: Outcome) -> None:
+            costs[job.cell.key, job.number] = cost_of(outcome)
+            self._tally.count(outcome.seconds)
+            self._some_work |= not outcome.failed
+            held.append((job, outcome._replace(trace=b"")))
+            while self._some_work and held:
+                store.add_cell(held[-1][0].cell.key, held[-1][0].cell.description())
+                self._session.keep(*held.pop())
+            if sum(job.position < _FAILURES_TO_STOP for job, _ in held) == min(_FAILURES_TO_STOP, len(missing)):
+                raise EveryRunFails(f"The first trials all failed, so the tuning stopped. {failure_story(job, outcome)}")
+
+        self._session.backlog.do(missing, len(missing), receive)
+        return [costs[cell.key, number] for cell, number in runs]  # type: ignore[misc]
