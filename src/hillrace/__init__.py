@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from hillrace.api.ask_tell import AskTell as AskTell
+    from hillrace.api.load import load as load
+    from hillrace.study.description import Tuning as Tuning
+    from hillrace.api.studies import tune as tune
+    from hillrace.api.studies import compare as compare
     from hillrace.api.rank import rank as rank
     from hillrace.api.results import Results as Results
     from hillrace.api.single_run import Result as Result
@@ -20,6 +25,11 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {
+    "AskTell": "api.ask_tell",
+    "load": "api.load",
+    "Tuning": "study.description",
+    "tune": "api.studies",
+    "compare": "api.studies",
     "suite": "problems.catalog",
     "problem": "problems.catalog",
     "Task": "optimizers.task",

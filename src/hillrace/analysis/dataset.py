@@ -56,3 +56,4 @@ class Dataset:
     info: dict[str, str] = field(default_factory=dict)
     higher_is_better: bool = False
     notes: tuple[str, ...] = ()
+    annex: dict[str, Any] = field(default_factory=dict)  # whatever was stored with the study, such as a sweep's knobs

@@ -46,7 +46,7 @@ def _dataset(store: Store) -> Dataset:
     names = dict.fromkeys(name for environment in used for name in environment)
     info = {name: "; ".join(dict.fromkeys(e[name] for e in used if name in e)) for name in names}
     info = {"command": study["command"], "seed": str(study["seed"]), **info}
-    return Dataset(runs, problems, contestants, tunings, info, study["annex"])
+    return Dataset(runs, problems, contestants, tunings, info, annex=study["annex"])
 
 
 def _runs(store: Store, study: dict[str, Any], contestants: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:

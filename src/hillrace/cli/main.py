@@ -1,10 +1,12 @@
 """The `hillrace` command. Each subcommand imports its machinery when it runs, which keeps `--help` quick."""
 
+import logging
 import sys
 
 import typer
 
-from hillrace.cli import results
+from hillrace.cli import check, results, studies
+from hillrace.engine.faults import EveryRunFails
 
 app = typer.Typer(
     help="Compare continuous black-box optimizers: generate problems, run, tune, rank and report.",
@@ -13,6 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(studies.demo)
+app.command()(studies.compare)
+app.command()(studies.run)
+app.command()(check.check)
 app.command()(results.report)
 app.command()(results.export)
 app.command()(results.rank)
@@ -20,8 +26,19 @@ app.command()(results.rank)
 
 def main() -> None:
     """Run the command line; a mistake in the user's input is one message and exit status 2."""
+    log = logging.getLogger("hillrace")
+    log.addHandler(_ToStandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
         app(prog_name="hillrace")
-    except (ValueError, TypeError, OSError) as mistake:
+    except (ValueError, TypeError, OSError, EveryRunFails) as mistake:
         print(f"hillrace: {mistake}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(1 if isinstance(mistake, EveryRunFails) else 2)
+
+
+class _ToStandardError(logging.Handler):
+    """Looks the stream up each time, since a progress bar replaces it in order to stay below the messages."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)

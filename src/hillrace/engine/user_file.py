@@ -1,12 +1,19 @@
 """Objects named as "file.py:name"."""
 
-import hashlib
+import contextlib
+import importlib
+import itertools
 import sys
 import types
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hillrace.engine.checks import unknown
+from hillrace.engine.faults import describe
+
+_numbers = itertools.count()
+_neighbours: set[str] = set()  # modules that earlier files imported from their own folders
 
 
 def is_reference(text: str) -> bool:
@@ -14,27 +21,44 @@ def is_reference(text: str) -> bool:
 
 
 def load_reference(text: str) -> Any:
-    """Run the file, once for each content, and take the name from it. It can import the files beside it."""
+    """Run the file as it now stands, and take the name from it. It can import the files beside it."""
     file, separator, name = text.rpartition(".py:")
     if not separator:
         raise ValueError(f"{text} names a file but nothing in it; write {text}:NAME.")
     path = Path(f"{file}.py").resolve()
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
-    source = path.read_bytes()
     # A name of its own, so that two files called de.py, or one called random.py, cannot stand in for each other.
-    module_name = f"_hillrace_file_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
-    if module_name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
-        sys.modules[module_name] = module = types.ModuleType(module_name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[module_name]
-            raise
-    names = vars(sys.modules[module_name])
-    if name not in names:
-        raise unknown(f"name in {path.name}:", name, [known for known in names if not known.startswith("_")])
-    return names[name]
+    module = types.ModuleType(f"_hillrace_file_{next(_numbers)}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    try:
+        with _importing_from(path.parent):
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as fault:
+        raise ValueError(f"{path} failed while it was loaded: {describe(fault)}") from fault
+    if name not in vars(module):
+        raise unknown(f"name in {path.name}:", name, [known for known in vars(module) if not known.startswith("_")])
+    return vars(module)[name]
+
+
+@contextlib.contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Import neighbours afresh: they may have been edited, or be another folder's files of the same names."""
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    importlib.invalidate_caches()
+    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # cached bytecode misses an edit that keeps the file's size and second
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = wrote_bytecode
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))  # for imports inside functions
+        for name in sys.modules.keys() - before:
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            own_place = folder / name.partition(".")[0]  # not a virtual environment that lies in the folder
+            if file.suffix == ".py" and (file.with_suffix("") == own_place or file.is_relative_to(own_place)):
+                _neighbours.add(name)

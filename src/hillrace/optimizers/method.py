@@ -156,7 +156,7 @@ def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any)
     if isinstance(optimizer, Method):
         chosen = optimizer
     elif isinstance(optimizer, str):
-        name, _, preset = optimizer.partition(":")
+        name, _, preset = optimizer.strip().lower().partition(":")
         presets = built_in(name).presets
         if preset and preset not in presets:
             raise unknown(f"preset of {name}:", preset, presets)

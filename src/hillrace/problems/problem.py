@@ -116,11 +116,6 @@ class Problem:
             raise ValueError(f"{self.name} has no known optimum, so no error; give Problem an optimum=.")
         return self._values(x, noise=False) - self.floor
 
-    @property
-    def generated(self) -> bool:
-        """Whether it came from a generator, which can make more of its kind."""
-        return False
-
     def sibling(self, index: int) -> "Problem | None":
         """A fresh problem of the same kind to tune on, if this one came from a generator."""
         return None

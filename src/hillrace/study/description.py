@@ -89,22 +89,25 @@ def check_contestant(contestant: Parcel, problems: Sequence[Parcel], trainings: 
 
 
 def _labelled(contestants: Any) -> dict[str, Method]:
-    if isinstance(contestants, Mapping):
-        pairs = [(str(label), method(given)) for label, given in contestants.items()]
-    else:
-        given = _listed(contestants)
-        methods = [method(one) for one in given]
-        labels = [chosen.label for chosen in methods]
-        # Functions of one name from two files go by their files.
-        labels = [g if isinstance(g, str) and labels.count(n) > 1 else n for g, n in zip(given, labels, strict=True)]
-        pairs = list(zip(labels, methods, strict=True))
+    pairs = contestants.items() if isinstance(contestants, Mapping) else ((None, one) for one in _listed(contestants))
+    return label_contestants(pairs)
+
+
+def label_contestants(given: Iterable[tuple[Any, Any]]) -> dict[str, Method]:
+    """(label or None, contestant) pairs as methods by label."""
+    entries = [(label, source, method(source)) for label, source in given]
+    usual = [chosen.label for label, _, chosen in entries if label is None]
     found: dict[str, Method] = {}
-    for label, chosen in pairs:
-        if found.setdefault(label, chosen) is not chosen or not label.strip():
+    for wish, source, chosen in entries:
+        # Functions of one name from two files go by their files.
+        unlabelled = source if isinstance(source, str) and usual.count(chosen.label) > 1 else chosen.label
+        label = unlabelled if wish is None else str(wish)
+        if label in found or not label.strip():
             raise ValueError(
                 f"Two contestants are called {label!r}, or one has no name. Give each its own label, in a dict from "
                 "label to contestant, or on the command line as LABEL=CONTESTANT."
             )
+        found[label] = chosen
     if not found:
         raise ValueError("A study needs at least one contestant, such as 'ipop-cma-es'.")
     return found
@@ -165,14 +168,14 @@ def _trainings(wish: Any, tests: Sequence[Parcel], budget: Budget, shifts: Folde
         return
     groups: dict[str, list[Parcel]] = {}
     for parcel in tests:
-        groups.setdefault("landscapes" if parcel.content.generated else parcel.content.suite, []).append(parcel)
+        groups.setdefault(parcel.content.suite if parcel.content.sibling(0) is None else "landscapes", []).append(parcel)
     for name, group in sorted(groups.items()):
         dim = min(parcel.content.dim for parcel in group) if wish.dim is None else wish.dim
         # In an order of their own, so that the order of the user's list changes nothing.
         chosen = sorted((p for p in group if p.content.dim == dim), key=lambda p: (p.content.name, p.content.suite))
         if not chosen:
             raise ValueError(f"The study has no {name} problems at D = {dim} to tune on; name some with on=.")
-        if chosen[0].content.generated:
+        if chosen[0].content.sibling(0) is not None:
             count = max(_FRESH_INSTANCES, len(chosen))
             chosen = [Parcel(chosen[i % len(chosen)].content.sibling(i)) for i in range(count)]
         yield make_training(wish, chosen, budget, name)

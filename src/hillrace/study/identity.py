@@ -10,7 +10,6 @@ import dis
 import functools
 import hashlib
 import importlib
-import importlib.util
 import io
 import logging
 import random
@@ -57,6 +56,14 @@ def is_users(module_name: str | None) -> bool:
     return place is not None and not _is_installed(place)
 
 
+def _is_users_source(thing: object) -> bool:
+    return (
+        isinstance(thing, ModuleType)
+        and is_users(thing.__name__)
+        and (vars(thing).get("__file__") or ".py").endswith(".py")
+    )
+
+
 @functools.cache
 def _is_installed(file: str) -> bool:
     path = Path(file).resolve()
@@ -64,10 +71,19 @@ def _is_installed(file: str) -> bool:
 
 
 class Identity:
-    """`digest` of an object, and the user's `modules` that it reaches."""
+    """What an object is made of.
+
+    Attributes:
+        digest: Changes with any of it.
+        homes: The names of the user's modules that its functions and classes were written in.
+        attributes: For each module of the user's that it holds as an object, the attributes that it may read.
+        imports: The user's modules that its functions import when they run.
+    """
 
     def __init__(self, thing: object) -> None:
-        self.modules: set[str] = set()
+        self.homes: set[str] = set()
+        self.attributes: dict[ModuleType, set[str]] = {}
+        self.imports: dict[str, ModuleType] = {}
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}  # holds each object, so that no id is used twice
         waiting = [thing]
@@ -89,9 +105,8 @@ class Identity:
             self._note("tuple", len(thing))
             yield from thing
         elif kind in (set, frozenset):  # their order changes from process to process
-            members = [Identity(member) for member in thing]
-            self._note("set", sorted(member.digest for member in members))
-            self.modules.update(*(member.modules for member in members))
+            self._note("set", len(thing))
+            yield from sorted(thing, key=lambda member: Identity(member).digest)
         elif id(thing) in self._seen:
             self._note("again", self._seen[id(thing)][0])
         else:
@@ -130,7 +145,7 @@ class Identity:
     def _follows(self, module: str | None, name: str) -> bool:
         """Whether to look inside something from this module. If not, its name and its library's version are noted."""
         if is_users(module):
-            self.modules.add(str(module))
+            self.homes.add(str(module))
             return True
         package = str(module).partition(".")[0]
         version = None if package in _UNVERSIONED else vars(sys.modules[package]).get("__version__")
@@ -139,11 +154,12 @@ class Identity:
 
     def _module_parts(self, module: ModuleType) -> Iterator[object]:
         """A module that is passed around whole may be used in any way."""
-        if self._follows(module.__name__, module.__name__):
-            if not str(vars(module).get("__file__") or ".py").endswith(".py"):
-                self._note_file(str(module.__file__))
-            else:
-                yield {name: value for name, value in vars(module).items() if not name.startswith("__")}
+        if _is_users_source(module):
+            contents = {name: value for name, value in vars(module).items() if not name.startswith("__")}
+            self.attributes.setdefault(module, set()).update(contents)
+            yield contents
+        elif self._follows(module.__name__, module.__name__):  # the user's own extension module
+            self._note_file(str(module.__file__))
 
     def _function_parts(self, function: FunctionType) -> Iterator[object]:
         # The globals say where it was written; a decorator may have given it another's `__module__`.
@@ -165,19 +181,29 @@ class Identity:
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
                 value = namespace[step.argval]
                 for following in steps[at + 1 : at + 10]:
-                    if following.opname not in ("LOAD_ATTR", "LOAD_METHOD") or not isinstance(value, ModuleType):
+                    if not _is_users_source(value) or following.opname not in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR"):
                         break
-                    if following.argval not in vars(value) or not is_users(value.__name__):
-                        break
-                    self.modules.add(value.__name__)
-                    value = vars(value)[following.argval]
+                    self.attributes.setdefault(value, set()).add(following.argval)
+                    value = vars(value).get(following.argval)
                 yield value
             elif step.opname == "IMPORT_NAME":
                 level, names = steps[at - 2].argval, steps[at - 1].argval
-                yield _imported(step.argval, namespace, names or (), level)
+                yield self._imported(step.argval, namespace, names or (), level)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 yield from self._named_by(constant, namespace)
+
+    def _imported(self, name: str, namespace: dict[str, Any], names: tuple[str, ...], level: int) -> object:
+        """What an import statement inside a function will bring in."""
+        try:
+            top = importlib.__import__(name, namespace, None, names, level)
+        except Exception as fault:  # the run will meet this too, and report it
+            return type(fault).__name__
+        module = top if names else sys.modules[name]
+        if _is_users_source(module):
+            self.imports |= {top.__name__: top, module.__name__: module}
+            self.attributes.setdefault(top, set()).update(names)
+        return tuple(getattr(top, wanted, None) for wanted in names) if names else (top, module)
 
     def _note_file(self, name: str) -> None:
         is_file = name is not None and Path(name).is_file()
@@ -221,12 +247,3 @@ def _wrapped(thing: Any) -> object | None:
         library = (thing._objects or {}).get("0")
         return (thing.__name__, library) if isinstance(library, ctypes.CDLL) else None
     return None
-
-
-def _imported(name: str, namespace: dict[str, Any], names: tuple[str, ...], level: int) -> object:
-    """What an import statement inside a function will bring in."""
-    try:
-        top = importlib.__import__(name, namespace, None, names, level)
-    except Exception as fault:  # the run will meet this too, and report it
-        return type(fault).__name__
-    return tuple(getattr(top, wanted, None) for wanted in names) if names else (top, sys.modules.get(name))

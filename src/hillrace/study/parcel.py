@@ -2,13 +2,15 @@
 
 import contextlib
 import functools
+import importlib
 import io
 import logging
 import pickle
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -43,26 +45,24 @@ class Parcel:
             facts = content.objective, content.lower, content.upper, content.bounded, content.floor, content.bias
             identity = Identity((content.name, content.dim, content.fingerprint or facts))
             self.key = identity.digest
-        self.code, self._modules = identity.digest, identity.modules
+        self.code, self._identity = identity.digest, identity
 
     @functools.cached_property
     def blob(self) -> bytes | None:
         """The content as bytes, or None if it cannot leave this process."""
-        # By value, workers run the very code that was digested, and need none of the user's files.
-        for modules in (self._modules, {name for name in self._modules if name.startswith("_hillrace_file_")}):
-            try:
-                with _by_value(modules):
-                    _Pickler(file := io.BytesIO()).dump(self.content)
-                return file.getvalue()
-            except Exception as fault:
-                reason = fault
-        log.warning(
-            "%s cannot be sent to other processes (%s), so its runs take turns in this one, with no guard against "
-            "crashes. Create such objects inside a function, behind functools.cache, to cure that.",
-            self.content.name,
-            reason,
-        )
-        return None
+        try:
+            # By value, workers run the very code that was digested, and need none of the user's files.
+            with _by_value(self._identity.homes):
+                _Pickler(file := io.BytesIO(), self._identity.attributes).dump((self._identity.imports, self.content))
+        except Exception as fault:
+            log.warning(
+                "%s cannot be sent to other processes (%s), so its runs take turns in this one, with no guard against "
+                "crashes. Create such objects inside a function, behind functools.cache, to cure that.",
+                self.content.name,
+                fault,
+            )
+            return None
+        return file.getvalue()
 
 
 class Delivered:
@@ -73,7 +73,9 @@ class Delivered:
 
     @functools.cached_property
     def content(self) -> Any:
-        return pickle.loads(self.blob)
+        imports, content = pickle.loads(self.blob)
+        sys.modules.update(imports)
+        return content
 
 
 @contextlib.contextmanager
@@ -85,8 +87,26 @@ def _by_value(names: Iterable[str]) -> Iterator[None]:
         yield
 
 
+class _Namespace(NamedTuple):
+    module: ModuleType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vars, (self.module,)
+
+
 class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO, attributes: Mapping[ModuleType, set[str]]) -> None:
+        super().__init__(file)
+        self._attributes = attributes
+        # Left alone, a module's functions would get globals of their own, and miss `helpers.rng = task.rng`.
+        self.globals_ref.update({id(vars(module)): _Namespace(module) for module in attributes})
+
     def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, ModuleType):
+            if thing not in self._attributes:
+                return importlib.import_module, (thing.__name__,)
+            wanted = {"__file__", "__package__", "__path__", *self._attributes[thing]}
+            return ModuleType, (thing.__name__,), {name: value for name, value in vars(thing).items() if name in wanted}
         for name, generator in GLOBAL_GENERATORS.items():
             # After `from random import gauss`, a copy of the generator would escape each run's seeding.
             if thing is generator:

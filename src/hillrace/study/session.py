@@ -29,10 +29,6 @@ _MOST_WORKERS = 1024
 _MOST_AT_ONCE = 32  # activities, such as tunings, that keep the workers fed between them
 
 
-class EveryRunFails(RuntimeError):
-    """The first runs all failed, so the rest were not tried."""
-
-
 @dataclass(frozen=True)
 class Execution:
     """Where and how runs are done. None of it changes a result."""
@@ -128,7 +124,12 @@ def open_session(execution: Execution) -> Iterator[Session]:
             workers = ClusterWorkers(backlog, parcels, client, execution.time_limit, store.environment)
         stack.callback(workers.close)
         stack.callback(backlog.close)
-        yield Session(store, backlog, parcels, execution)
+        try:
+            yield Session(store, backlog, parcels, execution)
+        except KeyboardInterrupt:
+            if store.path:
+                log.warning("Stopped. Finished runs are in %s; repeat the same command to resume.", store.path)
+            raise
 
 
 def _cores() -> int:

@@ -14,7 +14,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from hillrace.engine.run import NO_TARGET, Run
-from hillrace.study.outcome import Outcome, describe, failure
+from hillrace.study.outcome import Outcome, failure
+from hillrace.engine.faults import describe
 from hillrace.study.parcel import Delivered
 from hillrace.study.plan import Order
 from hillrace.study.single import best_value_and_error, carry_out, new_run

@@ -7,7 +7,8 @@ from hillrace.study.backlog import Job
 from hillrace.study.outcome import Outcome
 from hillrace.study.plan import Cell
 from hillrace.study.progress import Tally
-from hillrace.study.session import EveryRunFails, Session, failure_story
+from hillrace.engine.faults import EveryRunFails
+from hillrace.study.session import Session, failure_story
 from hillrace.study.store import Store
 
 Grid = Sequence[Sequence[Cell]]  # a row per contestant and setting, a column per problem

@@ -9,7 +9,8 @@ from hillrace.study.outcome import Outcome
 from hillrace.study.parcel import Parcel
 from hillrace.study.plan import Cell
 from hillrace.study.progress import Tally
-from hillrace.study.session import EveryRunFails, Session, failure_story
+from hillrace.engine.faults import EveryRunFails
+from hillrace.study.session import Session, failure_story
 from hillrace.study.store import cost_of
 
 if TYPE_CHECKING:

@@ -1,0 +1,28 @@
+"""`hillrace check`."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from hillrace.cli import options
+
+
+def check(
+    optimizer: Annotated[str, typer.Argument(help="file.py:function, or a built-in name.")],
+    workers: options.Workers = None,
+    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="A run that takes longer counts as hung.")] = 20,
+) -> None:
+    """Check a new optimizer in seconds, before a long study. The exit status is 1 if it fails a check.
+
+    Example: hillrace check my_de.py:my_de
+    """
+    from hillrace.api.checkup import BUDGET, DIM, RUNS, check_up
+
+    findings = check_up(options.contestant(optimizer)[1], workers, time_limit)
+    print(f"{optimizer}: {RUNS} runs of {BUDGET:,} evaluations on each test function, D = {DIM}")
+    for question, passed, evidence in findings:
+        print(f"{'    ' if passed is None else 'yes ' if passed else 'NO  '} {question}")
+        print(textwrap.indent(evidence, " " * 7))
+    if any(finding.passed is False for finding in findings):
+        raise typer.Exit(1)

@@ -1,0 +1,87 @@
+"""`hillrace compare`, `run` and `demo`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hillrace.cli import options
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for study.db and report.html.")]
+
+
+def compare(
+    contestants: Annotated[
+        list[str], typer.Argument(help='Each a name, name:preset, file.py:function or "LABEL=name(key=value, ...)".')
+    ],
+    on: options.On = None,
+    dim: Annotated[list[int] | None, typer.Option(metavar="D", help="A dimension; 10 by default. May be repeated.")] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", help="Repeats on each problem. By default the suite's.")] = None,
+    budget: options.Budget = None,
+    tune: Annotated[
+        int | None, typer.Option(metavar="TRIALS", help="Also tune each contestant on each suite with this many runs.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Every run's seed derives from it.")] = 0,
+    shifts: options.Shifts = None,
+    out: Out = Path("hillrace-study"),
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    time_limit: options.TimeLimit = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Run optimizers on problems, rank them and write a report. Run again, it does only what is missing.
+
+    Example: hillrace compare ipop-cma-es mos my_de.py:my_de --on cec2005 --on soco --dim 10 --out results
+    """
+    if not on:
+        raise ValueError("Say what to run on, as in --on cec2005. `hillrace list` shows the suites.")
+    from hillrace.study.description import label_contestants
+
+    labelled = label_contestants(map(options.contestant, contestants))
+    study = {"dims": dim, "runs": runs, "budget": budget, "tune": tune, "seed": seed, "shifts": shifts}
+    execution = {"workers": workers, "client": scheduler, "time_limit": time_limit, "dry_run": dry_run}
+    _conduct(out, contestants=labelled, problems=on, **study, **execution)
+
+
+def run(
+    study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="In place of the file's own folder for results.")] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Run a study that a TOML file describes. Results go to a folder named like the file.
+
+    Example: hillrace run study.toml --workers 4
+    """
+    from hillrace.api.study_file import read_study
+
+    overrides = {"out": out, "workers": workers, "client": scheduler, "dry_run": dry_run}
+    _conduct(**read_study(study) | {name: value for name, value in overrides.items() if value is not None})
+
+
+def demo(out: Out = Path("hillrace-demo"), workers: options.Workers = None) -> None:
+    """A small real study in about a minute: tune three optimizers on two suites, test them, rank them and report.
+
+    Example: hillrace demo --out demo
+    """
+    contestants, suites = ["ipop-cma-es", "sade", "mos"], ["cec2005", "soco"]
+    _conduct(out, contestants=contestants, problems=suites, runs=5, budget="2000*D", tune=500, seed=1, workers=workers)
+
+
+def _conduct(out: Path, sweep: dict[str, Any] | None = None, **keywords: Any) -> None:
+    import hillrace
+    from hillrace.cli.ranks_table import print_ranks
+
+    keywords = {"store": out / "study.db", "command": shlex.join(["hillrace", *sys.argv[1:]]), **keywords}
+    results = hillrace.compare(**keywords) if sweep is None else hillrace.sweep(**sweep, **keywords)
+    if keywords.get("dry_run"):
+        return
+    print_ranks(results)
+    out.mkdir(parents=True, exist_ok=True)
+    print(f"Report: {results.report(out / 'report.html')}")
+    if failed := int((results.runs["status"] == "failed").sum()):
+        print(f"hillrace: {failed:,} of the runs failed. The same command will try them again.", file=sys.stderr)
+        raise typer.Exit(1)
