@@ -8,13 +8,12 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from hillrace.api.ask_tell import AskTell as AskTell
     from hillrace.api.load import load as load
-    from hillrace.study.description import Tuning as Tuning
-    from hillrace.api.studies import tune as tune
-    from hillrace.api.studies import compare as compare
     from hillrace.api.rank import rank as rank
     from hillrace.api.results import Results as Results
     from hillrace.api.single_run import Result as Result
     from hillrace.api.single_run import minimize as minimize
+    from hillrace.api.studies import compare as compare
+    from hillrace.api.studies import tune as tune
     from hillrace.engine.params import Param as Param
     from hillrace.optimizers.method import method as method
     from hillrace.optimizers.registry import methods as methods
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from hillrace.problems.catalog import problem as problem
     from hillrace.problems.catalog import suite as suite
     from hillrace.problems.problem import Problem as Problem
+    from hillrace.study.description import Tuning as Tuning
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {

@@ -12,7 +12,6 @@ from hillrace.analysis.ranks import against_leader, mean_errors, rank_runs, rank
 from hillrace.api.results import Results
 
 
-
 def test_worked_example():
     ranks = Results(from_errors(EXAMPLE)).ranks(holm="best")
     assert list(ranks.optimizer) == list("ABCD")

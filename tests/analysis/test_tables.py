@@ -150,7 +150,24 @@ def test_any_float_is_read_exactly(value, form, mark):
     assert cells(hr.rank(table))["a", "f1"] == value
 
 
-PIECES = ["problem", "optimizer", "value", "dim", "run", "mean", "stat", "f1", "D", "a", "1", "2.5", "1,234", "", '"', "-"]
+PIECES = [
+    "problem",
+    "optimizer",
+    "value",
+    "dim",
+    "run",
+    "mean",
+    "stat",
+    "f1",
+    "D",
+    "a",
+    "1",
+    "2.5",
+    "1,234",
+    "",
+    '"',
+    "-",
+]
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

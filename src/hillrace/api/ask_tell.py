@@ -85,7 +85,9 @@ class AskTell:
         if self._points is None:
             raise ValueError(self._why_over("ask"))
         if self._asked:
-            raise ValueError(f"ask() was called twice in a row: first tell() the values of the last {len(self._points)} points.")
+            raise ValueError(
+                f"ask() was called twice in a row: first tell() the values of the last {len(self._points)} points."
+            )
         self._asked = True
         return self._points
 

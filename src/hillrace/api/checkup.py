@@ -125,17 +125,22 @@ def _manners(usual: pd.DataFrame, walled: pd.DataFrame) -> Iterator[Finding]:
     yield Finding("Does it keep in bounds?", bool(outside == 0), evidence)
 
     early, late = ((usual["status"] == status).sum() for status in ("returned", "overspent"))
-    evidence = f"it used {usual['nfev'].mean() / BUDGET:.0%}; {early} runs returned early, {late} went on asking at the end"
+    evidence = (
+        f"it used {usual['nfev'].mean() / BUDGET:.0%}; {early} runs returned early, {late} went on asking at the end"
+    )
     yield Finding("Does it use its budget, then stop?", bool(early + late == 0), evidence)
 
     lost = walled[~np.isfinite(walled["value"])]
     evidence = f"{len(lost)} of {RUNS} runs failed or found no finite value, with inf on half the box"
-    yield Finding("Does it survive inf?", lost.empty, f"{evidence}. {lost['message'].max() if len(lost) else ''}".strip(". "))
+    yield Finding(
+        "Does it survive inf?", lost.empty, f"{evidence}. {lost['message'].max() if len(lost) else ''}".strip(". ")
+    )
 
 
 def _against_chance(runs: pd.DataFrame, chance: pd.DataFrame) -> Finding:
     p = mannwhitneyu(_errors(runs), _errors(chance), alternative="less").pvalue
-    evidence = f"median error {np.median(_errors(runs)):.2g} against {np.median(_errors(chance)):.2g} on a sphere (p = {p:.2g})"
+    ours, theirs = np.median(_errors(runs)), np.median(_errors(chance))
+    evidence = f"median error {ours:.2g} against {theirs:.2g} on a sphere (p = {p:.2g})"
     return Finding("Does it beat random search?", bool(p < _LEVEL), evidence)
 
 

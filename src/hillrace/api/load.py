@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 50_000  # rows as Python tuples take several times the memory of
 
 
 def load(store: str | os.PathLike[str]) -> Results:
-    """The results of the study last run in a store, or in a folder's study.db. It may be unfinished or still running."""
+    """The results of the study last run in a store, or in a folder's study.db. It may be unfinished or running."""
     path = Path(store)
     with Store(path / "study.db" if path.is_dir() else path) as opened:
         return results_of(opened)
@@ -72,7 +72,7 @@ def _runs(store: Store, study: dict[str, Any], contestants: pd.DataFrame, proble
     ]
     runs = pd.concat([*labels, measured], axis=1)
     for at in np.flatnonzero(runs["status"] == "failed"):
-        runs.at[at, "x"] = np.full(runs.at[at, "dim"], np.nan)  # type: ignore[arg-type]
+        runs.at[at, "x"] = np.full(runs.at[at, "dim"], np.nan)  # type: ignore[assignment]
     return runs
 
 

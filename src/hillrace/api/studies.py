@@ -58,7 +58,7 @@ def compare(
         seed: Every run's seed derives from it, the problem and the run's number.
         shifts: A folder with SOCO's official shift vectors.
         store: The SQLite file that keeps the runs. Run again, a study does only what is missing there.
-        workers: How many runs go at once; by default one per core. 0 keeps the user's code in this process, to debug it.
+        workers: How many runs go at once; by default one per core. 0 keeps the user's code in this process.
         client: A Dask client, or its scheduler's address, to do the runs on.
         time_limit: The seconds after which a run is ended and counts as failed.
         progress: Show a progress bar in a terminal or a notebook.
@@ -71,7 +71,10 @@ def compare(
     if dry_run:
         print(preview(study, execution))
         return None  # type: ignore[return-value]
-    record = {"command": command or _as_call(study, runs=runs, budget=budget, tune=tune, seed=seed), "annex": annex or {}}
+    record = {
+        "command": command or _as_call(study, runs=runs, budget=budget, tune=tune, seed=seed),
+        "annex": annex or {},
+    }
     with open_session(execution) as session:
         conduct(study, session, record)
         return results_of(session.store)
@@ -80,7 +83,8 @@ def compare(
 def _as_call(study: Study, **keywords: Any) -> str:
     suites = list(dict.fromkeys(parcel.content.suite for parcel in study.problems))
     given = "".join(f", {name}={value!r:.200}" for name, value in keywords.items() if value is not None)
-    return f"hillrace.compare({list(study.contestants)}, <{len(study.problems)} problems of {', '.join(suites):.200}>{given})"
+    problems = f"<{len(study.problems)} problems of {', '.join(suites):.200}>"
+    return f"hillrace.compare({list(study.contestants)}, {problems}{given})"
 
 
 def tune(

@@ -17,8 +17,12 @@ def compare(
         list[str], typer.Argument(help='Each a name, name:preset, file.py:function or "LABEL=name(key=value, ...)".')
     ],
     on: options.On = None,
-    dim: Annotated[list[int] | None, typer.Option(metavar="D", help="A dimension; 10 by default. May be repeated.")] = None,
-    runs: Annotated[int | None, typer.Option(metavar="N", help="Repeats on each problem. By default the suite's.")] = None,
+    dim: Annotated[
+        list[int] | None, typer.Option(metavar="D", help="A dimension; 10 by default. May be repeated.")
+    ] = None,
+    runs: Annotated[
+        int | None, typer.Option(metavar="N", help="Repeats on each problem. By default the suite's.")
+    ] = None,
     budget: options.Budget = None,
     tune: Annotated[
         int | None, typer.Option(metavar="TRIALS", help="Also tune each contestant on each suite with this many runs.")
@@ -40,14 +44,16 @@ def compare(
     from hillrace.study.description import label_contestants
 
     labelled = label_contestants(map(options.contestant, contestants))
-    study = {"dims": dim, "runs": runs, "budget": budget, "tune": tune, "seed": seed, "shifts": shifts}
-    execution = {"workers": workers, "client": scheduler, "time_limit": time_limit, "dry_run": dry_run}
+    study: dict[str, Any] = {"dims": dim, "runs": runs, "budget": budget, "tune": tune, "seed": seed, "shifts": shifts}
+    execution: dict[str, Any] = {"workers": workers, "client": scheduler, "time_limit": time_limit, "dry_run": dry_run}
     _conduct(out, contestants=labelled, problems=on, **study, **execution)
 
 
 def run(
     study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="In place of the file's own folder for results.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="In place of the file's own folder for results.")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     dry_run: options.DryRun = False,
@@ -58,7 +64,7 @@ def run(
     """
     from hillrace.api.study_file import read_study
 
-    overrides = {"out": out, "workers": workers, "client": scheduler, "dry_run": dry_run}
+    overrides: dict[str, Any] = {"out": out, "workers": workers, "client": scheduler, "dry_run": dry_run}
     _conduct(**read_study(study) | {name: value for name, value in overrides.items() if value is not None})
 
 

@@ -65,7 +65,9 @@ def preview(study: Study, execution: Execution) -> str:
     for parcel, runs, budget in zip(study.problems, study.runs, study.budgets, strict=True):
         group = parcel.content.suite, parcel.content.dim, runs, budget
         groups[group] = groups.get(group, 0) + 1
-    lines += [f"{s}, D = {dim}: {n} × {runs} runs of {budget:,} evaluations" for (s, dim, runs, budget), n in groups.items()]
+    lines += [
+        f"{s}, D = {dim}: {n} × {runs} runs of {budget:,} evaluations" for (s, dim, runs, budget), n in groups.items()
+    ]
     lines.append(
         f"Default settings: {total:,} runs, {total - to_do:,} already stored; {to_do:,} to do, with at most "
         f"{sum(cell.budget * len(numbers) for cell, numbers in missing.items()):,} evaluations."

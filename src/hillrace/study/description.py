@@ -114,7 +114,9 @@ def label_contestants(given: Iterable[tuple[Any, Any]]) -> dict[str, Method]:
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given) else [given]
+    return (
+        list(given) if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given) else [given]
+    )
 
 
 def gather_problems(problems: Any, dims: Any, shifts: Folder) -> list[Parcel]:
@@ -140,7 +142,9 @@ def _expand(given: Any, dims: Sequence[int], shifts: Folder) -> Iterator[Problem
     elif isinstance(given, str):
         options = {"shifts": shifts} if shifts is not None and given.lower().partition("/")[0] == "soco" else {}
         for dim in dims:
-            yield from [catalog.problem(given, dim, **options)] if "/" in given else catalog.suite(given, dim, **options)
+            yield from (
+                [catalog.problem(given, dim, **options)] if "/" in given else catalog.suite(given, dim, **options)
+            )
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         for one in given:
             yield from _expand(one, dims, shifts)
@@ -168,7 +172,9 @@ def _trainings(wish: Any, tests: Sequence[Parcel], budget: Budget, shifts: Folde
         return
     groups: dict[str, list[Parcel]] = {}
     for parcel in tests:
-        groups.setdefault(parcel.content.suite if parcel.content.sibling(0) is None else "landscapes", []).append(parcel)
+        groups.setdefault(parcel.content.suite if parcel.content.sibling(0) is None else "landscapes", []).append(
+            parcel
+        )
     for name, group in sorted(groups.items()):
         dim = min(parcel.content.dim for parcel in group) if wish.dim is None else wish.dim
         # In an order of their own, so that the order of the user's list changes nothing.

@@ -42,7 +42,7 @@ _CLASS_CLUTTER = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__firstlineno__", "__annotations__", "__slotnames__"),
     *("__annotate_func__", "__annotations_cache__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
 }
-GLOBAL_GENERATORS = {"numpy": np.random.mtrand._rand, "random": random._inst}  # type: ignore[attr-defined]
+GLOBAL_GENERATORS = {"numpy": np.random.mtrand._rand, "random": random._inst}
 
 
 def is_users(module_name: str | None) -> bool:
@@ -181,7 +181,11 @@ class Identity:
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
                 value = namespace[step.argval]
                 for following in steps[at + 1 : at + 10]:
-                    if not _is_users_source(value) or following.opname not in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR"):
+                    if not _is_users_source(value) or following.opname not in (
+                        "LOAD_ATTR",
+                        "LOAD_METHOD",
+                        "STORE_ATTR",
+                    ):
                         break
                     self.attributes.setdefault(value, set()).add(following.argval)
                     value = vars(value).get(following.argval)

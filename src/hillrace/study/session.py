@@ -89,7 +89,9 @@ class Session:
         if self.backlog.fault:
             raise self.backlog.fault
         seconds = time.monotonic() - tally.started
-        log.info("%s: %s made in %.1f s, %s already stored.", tally.title, f"{tally.made:,}", seconds, f"{tally.stored:,}")
+        log.info(
+            "%s: %s made in %.1f s, %s already stored.", tally.title, f"{tally.made:,}", seconds, f"{tally.stored:,}"
+        )
         return [future.result() for future in futures]
 
     def _stopping_all_on_fault(self, activity: Callable[[], T]) -> T:

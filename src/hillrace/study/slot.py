@@ -13,15 +13,17 @@ from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from typing import Any
 
+from hillrace.engine.faults import describe
 from hillrace.engine.run import NO_TARGET, Run
 from hillrace.study.outcome import Outcome, failure
-from hillrace.engine.faults import describe
 from hillrace.study.parcel import Delivered
 from hillrace.study.plan import Order
 from hillrace.study.single import best_value_and_error, carry_out, new_run
 
 _ATTEMPTS = 2  # a run lost with its worker is tried again before it counts as failed
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 _users_turn = threading.Lock()  # the user's code is seeded through the global generators, which threads share
 
 

@@ -47,7 +47,7 @@ class Store:
         self._lock, self._closing = threading.RLock(), contextlib.ExitStack()
         self._cells: list[tuple[str, str]] = []
         self._runs: list[tuple[Any, ...]] = []
-        self._session = 0
+        self._session, self._opened = 0, datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.environment: dict[str, str] = {}
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self._closing)
@@ -77,7 +77,9 @@ class Store:
             if self._one("PRAGMA application_id") != _APPLICATION_ID:
                 raise ValueError(f"{path} is not a hillrace store, and was left as it is.")
             if (version := self._one("PRAGMA user_version")) > FORMAT:
-                raise ValueError(f"{path} has format {version}, from a newer hillrace. This one reads {FORMAT}: upgrade.")
+                raise ValueError(
+                    f"{path} has format {version}, from a newer hillrace. This one reads {FORMAT}: upgrade."
+                )
             if (verdict := self._one("PRAGMA quick_check(1)")) != "ok":
                 raise sqlite3.DatabaseError(verdict.splitlines()[-1])
 
@@ -112,7 +114,9 @@ class Store:
 
     def finished(self, cell: str) -> set[int]:
         """The numbers of a cell's runs that need not be done again."""
-        return {number for (number,) in self._all("SELECT number FROM runs WHERE cell = ? AND status != 'failed'", cell)}
+        return {
+            number for (number,) in self._all("SELECT number FROM runs WHERE cell = ? AND status != 'failed'", cell)
+        }
 
     def cost(self, cell: str, number: int) -> float | None:
         """A stored run's error, or its value if the optimum is unknown; inf if it failed; None if there is none."""
@@ -159,8 +163,8 @@ class Store:
             with self._db:
                 session = self._session or self._one("SELECT coalesce(max(id), 0) + 1 FROM sessions")
                 self._db.execute(
-                    "INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET environment = excluded.environment",
-                    (session, datetime.datetime.now(datetime.UTC).isoformat(), json.dumps(self.environment)),
+                    "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)",
+                    (session, self._opened, json.dumps(self.environment)),
                 )
                 self._db.executemany("INSERT OR IGNORE INTO cells VALUES (?, ?)", cells)
                 places = ", ".join("?" * len(RUN_COLUMNS))

@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
+from hillrace.engine.faults import EveryRunFails
 from hillrace.study.backlog import Job
 from hillrace.study.outcome import Outcome
 from hillrace.study.plan import Cell
 from hillrace.study.progress import Tally
-from hillrace.engine.faults import EveryRunFails
 from hillrace.study.session import Session, failure_story
 from hillrace.study.store import Store
 
@@ -47,7 +47,9 @@ def run_tests(session: Session, grid: Grid, runs: Sequence[int]) -> None:
         some_work |= not outcome.failed
         failures += outcome.failed and job.position < first_runs
         if failures == first_runs and not some_work and tally.made < size:
-            raise EveryRunFails(f"The first {failures} runs all failed, so the study stopped. {failure_story(job, outcome)}")
+            raise EveryRunFails(
+                f"The first {failures} runs all failed, so the study stopped. {failure_story(job, outcome)}"
+            )
 
     session.carry_on(tally, [lambda: session.backlog.do(_in_order(missing, grid), size, receive)])
 

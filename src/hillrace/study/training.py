@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from hillrace.engine.faults import EveryRunFails
 from hillrace.study.backlog import Job
 from hillrace.study.outcome import Outcome
 from hillrace.study.parcel import Parcel
 from hillrace.study.plan import Cell
 from hillrace.study.progress import Tally
-from hillrace.engine.faults import EveryRunFails
 from hillrace.study.session import Session, failure_story
 from hillrace.study.store import cost_of
 
@@ -50,7 +50,9 @@ def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], se
     for method, training in tunings:
         session.prepare((method, *training.problems))
     tally = Tally("Tuning trials", sum(training.trials for _, training in tunings))
-    return session.carry_on(tally, [_Tuning(session, method, training, seed, tally).run for method, training in tunings])
+    return session.carry_on(
+        tally, [_Tuning(session, method, training, seed, tally).run for method, training in tunings]
+    )
 
 
 class _Tuning:
@@ -96,7 +98,9 @@ class _Tuning:
                 store.add_cell(held[-1][0].cell.key, held[-1][0].cell.description())
                 self._session.keep(*held.pop())
             if sum(job.position < _FAILURES_TO_STOP for job, _ in held) == min(_FAILURES_TO_STOP, len(missing)):
-                raise EveryRunFails(f"The first trials all failed, so the tuning stopped. {failure_story(job, outcome)}")
+                raise EveryRunFails(
+                    f"The first trials all failed, so the tuning stopped. {failure_story(job, outcome)}"
+                )
 
         self._session.backlog.do(missing, len(missing), receive)
         return [costs[cell.key, number] for cell, number in runs]  # type: ignore[misc]
