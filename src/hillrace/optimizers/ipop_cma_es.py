@@ -1,0 +1,76 @@
+"""IPOP-CMA-ES: CMA-ES, restarted with an ever larger population.
+
+Auger and Hansen (2005), "A restart CMA evolution strategy with increasing population size", with the parameters and the
+clamping of Liao, Molina and Stützle (2015).
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hillrace.engine.box import clamp, draw_point
+from hillrace.engine.kernel import kernel
+from hillrace.engine.memory import Record
+from hillrace.engine.params import Param
+from hillrace.engine.referee import evaluate, evaluate_all, exhausted
+from hillrace.optimizers.base import Optimizer
+from hillrace.optimizers.cma import new_descent, new_generation, sample, update
+from hillrace.optimizers.cma_rates import (
+    DEFAULT_LAG,
+    MOST_DIMENSIONS,
+    Lag,
+    Offspring,
+    Parents,
+    affordable,
+    classic_rates,
+    first_size,
+)
+from hillrace.optimizers.cma_stops import Stop, Tolerances, reason_to_stop
+
+
+def _exponent(doc: str) -> Param:
+    return Param(doc, valid=(-300, 300), tune=(-20, -6))
+
+
+class IpopParams(NamedTuple):
+    a: Offspring = 3.0
+    b: Parents = 2.0
+    c: Annotated[float, Param("First step size, as a fraction of the box.", valid=(1e-12, 10), tune=(0.001, 1))] = 0.5
+    d: Annotated[float, Param("Growth at a restart: λ becomes ⌊d λ⌋.", valid=(1, 100), tune=(1, 4))] = 2.0
+    e: Annotated[float, _exponent("Restart if the latest and the recent best values span at most 10^e.")] = -12.0
+    f: Annotated[float, _exponent("Restart if the recent best values span at most 10^f.")] = -20.0
+    g: Annotated[float, _exponent("Restart if the steps in every coordinate are below 10^g.")] = -12.0
+    lag: Lag = DEFAULT_LAG
+
+
+@kernel
+def ipop_cma_es(run: Record, p: IpopParams, rng: Generator) -> None:
+    tolerances = Tolerances(10.0**p.e, 10.0**p.f, 10.0**p.g, 0.0, 1000.0, 2.0**53 / 1000)
+    start, lam = np.empty(run.dim), affordable(run, float(first_size(run.dim, p.a)))
+    while not exhausted(run):
+        draw_point(run, rng, start)
+        evaluate(run, start)
+        rates, generation = classic_rates(run.dim, lam, p.b), new_generation(run.dim, lam)
+        es, stop = new_descent(run, start, p.c, lam), Stop.NOT_YET
+        while stop == Stop.NOT_YET and not exhausted(run):
+            sample(es, rng, generation)
+            for k in range(lam):
+                clamp(run, generation.x[k])  # the update, too, sees the clamped point
+            evaluate_all(run, generation.x, generation.f)
+            update(es, rates, generation, p.lag)
+            stop = reason_to_stop(es, generation.f, tolerances)
+        lam = affordable(run, p.d * lam)
+
+
+OPTIMIZER = Optimizer(
+    "CMA-ES with restarts and a growing population (Auger and Hansen 2005).",
+    ipop_cma_es,
+    IpopParams,
+    revision=1,
+    presets={
+        "tcec": {"a": 7.315, "b": 3.776, "c": 0.8297, "d": 2.030, "e": -8.104, "f": -6.688, "g": -13.85},
+        "tsoco": {"a": 9.742, "b": 1.627, "c": 0.6256, "d": 3.560, "e": -11.030, "f": -13.270, "g": -13.36},
+    },
+    most_dimensions=MOST_DIMENSIONS,
+)
