@@ -7,7 +7,11 @@ from hillrace.optimizers.base import Optimizer
 
 _MODULES = {
     # The CMA-ES family
+    "ipop-cma-es": "ipop_cma_es",
     # Estimation of distribution
+    "receda": "receda",
+    "umda": "umda",
+    "mimic": "mimic",
     # Differential evolution
     # Hybrids with local search
     # The baseline
