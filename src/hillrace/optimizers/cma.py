@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hillrace.engine.box import start_range
+from hillrace.engine.box import clamp, start_range
 from hillrace.engine.kernel import inline, kernel, step
 from hillrace.engine.lanes import broadcast, load, store
 from hillrace.engine.matrices import multiply
 from hillrace.engine.memory import LANES, Floats, Indices, Record, padded_zeros
+from hillrace.engine.referee import evaluate_all
 from hillrace.optimizers.cma_rates import Rates
 from hillrace.optimizers.eigen import SPARE_ROWS, dot, eigendecompose
 from hillrace.optimizers.gaussian import add_outer_products, draw_normals
@@ -83,6 +84,14 @@ def sample(es: Descent, rng: Generator, generation: Generation) -> None:
         mean, unit = load(v[MEAN], j), es.progress[0].sigma * load(v[SIDES], j)
         for k in range(len(x)):
             store(x[k], j, mean + unit * load(y[k], j))
+
+
+@step
+def evaluate_clamped(run: Record, x: Floats, f: Floats) -> None:
+    """Move each sample into the box for good, so that the update too sees the point that was evaluated."""
+    for k in range(len(x)):
+        clamp(run, x[k])
+    evaluate_all(run, x, f)
 
 
 @step

@@ -24,9 +24,15 @@ class Tolerances(NamedTuple):
     fun: float
     fun_hist: float
     x: float  # in the problem's own units
-    x_relative: float = 0.0  # as a fraction of the first deviation
-    up_x: float = 1000.0
-    condition: float = 2.0**53 / 1000
+    x_relative: float  # as a fraction of the first deviation
+    up_x: float  # likewise
+    condition: float
+
+
+@inline
+def classic_tolerances(fun: float, fun_hist: float, x: float) -> Tolerances:
+    """With the fixed limits of Hansen's C code."""
+    return Tolerances(fun, fun_hist, x, 0.0, 1000.0, 2.0**53 / 1000)
 
 
 @step

@@ -9,13 +9,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hillrace.engine.box import clamp, draw_point
+from hillrace.engine.box import draw_point
 from hillrace.engine.kernel import kernel
 from hillrace.engine.memory import Record
 from hillrace.engine.params import Param
-from hillrace.engine.referee import evaluate, evaluate_all, exhausted
+from hillrace.engine.referee import evaluate, exhausted
 from hillrace.optimizers.base import Optimizer
-from hillrace.optimizers.cma import new_descent, new_generation, sample, update
+from hillrace.optimizers.cma import evaluate_clamped, new_descent, new_generation, sample, update
 from hillrace.optimizers.cma_rates import (
     DEFAULT_LAG,
     MOST_DIMENSIONS,
@@ -26,7 +26,7 @@ from hillrace.optimizers.cma_rates import (
     classic_rates,
     first_size,
 )
-from hillrace.optimizers.cma_stops import Stop, Tolerances, reason_to_stop
+from hillrace.optimizers.cma_stops import Stop, classic_tolerances, reason_to_stop
 
 
 def _exponent(doc: str) -> Param:
@@ -46,7 +46,7 @@ class IpopParams(NamedTuple):
 
 @kernel
 def ipop_cma_es(run: Record, p: IpopParams, rng: Generator) -> None:
-    tolerances = Tolerances(10.0**p.e, 10.0**p.f, 10.0**p.g, 0.0, 1000.0, 2.0**53 / 1000)
+    tolerances = classic_tolerances(10.0**p.e, 10.0**p.f, 10.0**p.g)
     start, lam = np.empty(run.dim), affordable(run, float(first_size(run.dim, p.a)))
     while not exhausted(run):
         draw_point(run, rng, start)
@@ -55,9 +55,7 @@ def ipop_cma_es(run: Record, p: IpopParams, rng: Generator) -> None:
         es, stop = new_descent(run, start, p.c, lam), Stop.NOT_YET
         while stop == Stop.NOT_YET and not exhausted(run):
             sample(es, rng, generation)
-            for k in range(lam):
-                clamp(run, generation.x[k])  # the update, too, sees the clamped point
-            evaluate_all(run, generation.x, generation.f)
+            evaluate_clamped(run, generation.x, generation.f)
             update(es, rates, generation, p.lag)
             stop = reason_to_stop(es, generation.f, tolerances)
         lam = affordable(run, p.d * lam)

@@ -8,6 +8,8 @@ from hillrace.optimizers.base import Optimizer
 _MODULES = {
     # The CMA-ES family
     "ipop-cma-es": "ipop_cma_es",
+    "bipop-cma-es": "bipop_cma_es",
+    "ma-lsch-cma": "ma_lsch_cma",
     # Estimation of distribution
     "receda": "receda",
     "umda": "umda",
