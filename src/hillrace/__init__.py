@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from hillrace.api.ask_tell import AskTell as AskTell
     from hillrace.api.load import load as load
+    from hillrace.api.race import race as race
     from hillrace.api.rank import rank as rank
     from hillrace.api.results import Results as Results
     from hillrace.api.single_run import Result as Result
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from hillrace.problems.catalog import suite as suite
     from hillrace.problems.problem import Problem as Problem
     from hillrace.study.description import Tuning as Tuning
+    from hillrace.tuning.irace.parameters import read_parameters as read_parameters
+    from hillrace.tuning.result import TuningResult as TuningResult
+    from hillrace.tuning.space import Space as Space
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {
@@ -41,6 +45,10 @@ _HOMES = {
     "rank": "api.rank",
     "Results": "api.results",
     "Param": "engine.params",
+    "race": "api.race",
+    "read_parameters": "tuning.irace.parameters",
+    "Space": "tuning.space",
+    "TuningResult": "tuning.result",
 }
 __all__ = list(_HOMES)
 

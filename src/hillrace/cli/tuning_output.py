@@ -1,0 +1,74 @@
+"""A tuning's result in the terminal, and as JSON and CSV files."""
+
+import itertools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from hillrace.analysis.wording import count, printable
+from hillrace.tuning.irace.parameters import command_line, value_text
+from hillrace.tuning.result import TuningResult
+from hillrace.tuning.space import Space
+
+
+def print_elites(result: TuningResult, space: Space) -> None:
+    """The elites as irace prints them: a table, then command lines if the parameters have switches."""
+    elites = list(zip(result.elite_ids, result.elites, strict=True))
+    print(f"# {count(result.trials, 'trial')} spent, {result.failures:,} failed.")
+    if result.test is not None:
+        print("# Mean cost on the test instances (first number is the configuration ID):")
+        for c, costs in result.test.groupby("config_id", sort=False)["cost"]:
+            print(f"{c} {costs.mean(skipna=False):.6g}")
+    print("# Best configurations (first number is the configuration ID; listed from best to worst):")
+    table = [["", *space.names], *([str(c), *(value_text(e.get(n, "NA")) for n in space.names)] for c, e in elites)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print(printable(" ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))))
+    if any(dimension.switch for dimension in space.dimensions.values()):
+        print("# Best configurations as commandlines (first number is the configuration ID; same order as above):")
+        for c, config in elites:
+            print(printable(f"{c} {command_line(space, config)}"))
+
+
+def write_result(result: TuningResult, space: Space, out: Path) -> list[Path]:
+    """Write the elites, the history and any test runs as JSON and CSV. Files of an earlier tuning are left alone."""
+    tables = {
+        "elites": pd.DataFrame(
+            {"rank": range(1, len(result.elites) + 1), "config_id": result.elite_ids, "config": result.elites}
+        ),
+        "history": result.history,
+        **({} if result.test is None else {"test": result.test}),
+    }
+    texts = {}
+    for name, table in tables.items():
+        records = table.astype(object).where(table.notna(), None).to_dict("records")
+        texts[name, "json"] = "[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n"
+        texts[name, "csv"] = _flat(table, space.names).to_csv(index=False, lineterminator="\n")
+    contents = {key: text.encode(errors="surrogateescape") for key, text in texts.items()}
+    out.mkdir(parents=True, exist_ok=True)
+    for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
+        files = {out / f"{name}{suffix}.{kind}": data for (name, kind), data in contents.items()}
+        if all(not path.exists() or path.read_bytes() == data for path, data in files.items()):
+            break
+    for path, data in files.items():
+        path.write_bytes(data)
+    return list(files)
+
+
+def _flat(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """A column a parameter, in place of the column of dicts."""
+    values = {
+        f"config.{name}" if name in table else _cell(name): pd.Series(
+            [_cell(config.get(name)) for config in table["config"]], dtype=object
+        )
+        for name in names
+    }
+    return pd.concat([table.drop(columns="config"), pd.DataFrame(values)], axis=1)
+
+
+def _cell(value: object) -> object:
+    """Keep a spreadsheet from running text as a formula. Switches such as --fast and numbers such as -1 are safe."""
+    risky = isinstance(value, str) and (value.startswith(("=", "@")) or (value.startswith(("+", "-")) and "(" in value))
+    return f"'{value}" if risky else value

@@ -1,0 +1,211 @@
+"""irace's scenario file, and the instances and other files that it points to."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hillrace.engine.checks import real_number, unknown, whole_number
+from hillrace.tuning.dimension import Config
+from hillrace.tuning.expression import Expression, Unfinished
+from hillrace.tuning.irace.lines import at_line, read_lines
+from hillrace.tuning.irace.parameters import read_configurations, read_parameters
+from hillrace.tuning.irace.runner import DEFAULT_COMMAND_LINE, TargetRunner, checked_template
+from hillrace.tuning.rvalues import as_number
+from hillrace.tuning.settings import RaceSettings, checked_setting, race_settings
+from hillrace.tuning.space import Space
+
+_SETTINGS = {
+    "testType": "test",
+    "firstTest": "first_test",
+    "eachTest": "each_test",
+    "blockSize": "block_size",
+    "confidence": "confidence",
+    "mu": "mu",
+    "elitist": "elitist",
+    "elitistNewInstances": "new_instances",
+    "elitistLimit": "idle_limit",
+    "postselection": "post_selection",
+    "softRestart": "soft_restart",
+    "softRestartThreshold": "soft_restart_threshold",
+    "sampleInstances": "shuffle_instances",
+    "deterministic": "deterministic",
+    "testNbElites": "test_elites",
+    "testIterationElites": "test_every_race",
+}
+_ZERO_IS_AUTOMATIC = {
+    "nbIterations": "races",
+    "nbExperimentsPerIteration": "trials_per_race",
+    "minNbSurvival": "min_survivors",
+    "nbConfigurations": "configurations",
+}
+_COUNTS = ("maxExperiments", "minExperiments", "targetRunnerRetries", "parallel", "seed", "digits")
+# fmt: off
+_TEXTS = (
+    "parameterFile", "forbiddenFile", "configurationsFile", "execDir", "trainInstancesDir", "trainInstancesFile",
+    "testInstancesDir", "testInstancesFile", "targetRunner", "targetRunnerLauncher", "targetRunnerLauncherArgs",
+    "targetCmdline",
+)
+# These shape irace's own log, or matter only together with a key that is refused.
+_WITHOUT_EFFECT = (
+    "logFile", "scenarioFile", "debugLevel", "quiet", "loadBalancing", "budgetEstimation", "minMeasurableTime",
+    "cappingAfterFirstTest", "cappingType", "boundType", "boundDigits", "boundPar", "boundAsTimeout",
+)
+# fmt: on
+_REFUSED = {
+    **dict.fromkeys(("maxTime", "capping", "boundMax"), "Tuning by run time is not offered; set maxExperiments."),
+    **dict.fromkeys(("mpi", "batchmode", "aclib"), "Runs are made on this machine; set parallel to use its cores."),
+    "targetEvaluator": "Let the target runner print the cost.",
+    "recoveryFile": "An interrupted tuning resumes by itself when the same command is given again.",
+    **dict.fromkeys(("parameters", "initConfigurations", "instances", "testInstances"), "Name a file instead."),
+    **dict.fromkeys(("repairConfiguration", "targetRunnerData", "targetRunnerParallel"), "It needs R."),
+}
+_KEYS = (*_SETTINGS, *_ZERO_IS_AUTOMATIC, *_COUNTS, *_TEXTS, "targetRunnerTimeout", *_WITHOUT_EFFECT, *_REFUSED)
+_ASSIGNMENT = re.compile(r"([\w.]+)\s*(?:=|<-)(.*)", re.DOTALL)
+_LONGEST_STATEMENT = 50
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """An irace project, read and checked."""
+
+    values: dict[str, Any]  # by irace's keys; those left at their defaults are absent
+    space: Space
+    settings: RaceSettings
+    initial: list[Config]
+    instances: list[str]  # as they stand on a command line
+    test_instances: list[str]
+    runner: TargetRunner
+
+
+def read_scenario(path: Path, procedure: str = "default") -> Scenario:
+    values = read_values(path)
+
+    def located(key: str, default: str = "") -> Path | None:
+        text = values.get(key, default)
+        found = path.absolute().parent / Path(text).expanduser()
+        if text and not found.exists():
+            raise ValueError(f"{path}: {key} is {found}, which does not exist.")
+        return found if text else None
+
+    def required(key: str, default: str) -> Path:
+        return located(key, default) or Path(default)
+
+    if not values.get("maxExperiments") and not values.get("minExperiments"):
+        raise ValueError(f"{path} must set maxExperiments, the number of runs that the tuning may make.")
+    space = read_parameters(
+        required("parameterFile", "parameters.txt"), forbidden=located("forbiddenFile"), digits=values.get("digits", 4)
+    )
+    overrides = {name: values[key] for key, name in (_SETTINGS | _ZERO_IS_AUTOMATIC).items() if key in values}
+    if overrides.get("elitist") is False:
+        overrides["model"] = False
+    folder, listing = located("trainInstancesDir"), located("trainInstancesFile")
+    instances = _instances(folder or _irace_3_folder(path.absolute().parent / "Instances", listing), listing)
+    if not instances:
+        raise ValueError(f"{path} gives no training instances. Set trainInstancesDir or trainInstancesFile.")
+    template = values.get("targetCmdline", DEFAULT_COMMAND_LINE)
+    if "targetRunnerLauncherArgs" in values:
+        template = values["targetRunnerLauncherArgs"].replace("{targetRunnerArgs}", template)
+    runner = TargetRunner(
+        required("targetRunner", "target-runner"),
+        folder=required("execDir", "."),
+        launcher=_launcher(values.get("targetRunnerLauncher", ""), path.absolute().parent),
+        template=template,
+        retries=values.get("targetRunnerRetries", 0),
+        timeout=values.get("targetRunnerTimeout") or None,
+    )
+    table = located("configurationsFile")
+    return Scenario(
+        values,
+        space,
+        race_settings(procedure, **overrides),
+        read_configurations(table, space) if table else [],
+        instances,
+        _instances(located("testInstancesDir"), located("testInstancesFile")),
+        runner,
+    )
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    """The checked value of each key that the file sets to something other than its default of nothing."""
+    variables: dict[str, Any] = {"T": True, "F": False}
+    values = {}
+    lines = read_lines(path, keep_comments=True)[::-1]
+    while lines:
+        number, line = lines.pop()
+        with at_line(path, number):
+            found = _ASSIGNMENT.fullmatch(line)
+            if not found:
+                raise ValueError(f"Expected KEY = VALUE, but found {line!r}. R code is not run.")
+            key = found[1]
+            if key not in _KEYS and not key.startswith("."):
+                raise unknown("key", key, _KEYS)
+            try:
+                expression = _statement(found[2], lines)
+                for name in expression.names:
+                    if name not in variables:
+                        raise ValueError(f"{name} is not defined. Text needs quotes.")
+                value = variables[key] = expression(variables)
+            except ValueError:
+                if key not in _REFUSED:
+                    raise
+                value = found[2]
+            values[key] = None if value in (None, "") else _checked(key, value)
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _statement(text: str, lines_left: list[tuple[int, str]]) -> Expression:
+    """As in R, an unfinished expression goes on in the next line."""
+    while True:
+        try:
+            return Expression(text)
+        except Unfinished:
+            if not lines_left or text.count("\n") > _LONGEST_STATEMENT:
+                raise
+            text += "\n" + lines_left.pop()[1]
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key in _TEXTS:
+        if not isinstance(value, str):
+            raise ValueError(f"{key} must be text in quotes, not {value}.")
+        return checked_template(value) if key == "targetCmdline" else value
+    number = as_number({"TRUE": True, "FALSE": False}.get(value, value))
+    value = value if number is None else number
+    if key in _REFUSED and value != 0:
+        raise ValueError(f"{key} is not supported. {_REFUSED[key]}")
+    if key in _COUNTS:
+        return whole_number(key, value, *((1, 15) if key == "digits" else (-(2**31) if key == "seed" else 0,)))
+    if key == "targetRunnerTimeout":
+        return real_number(key, value, 0, 1e6)
+    if key == "postselection":
+        return real_number(key, value, 0, 1) > 0  # irace 3 gives a share of the budget
+    if key == "testType" and value == "friedman":
+        return "F-test"
+    if key in _SETTINGS or (key in _ZERO_IS_AUTOMATIC and value != 0):
+        return checked_setting((_SETTINGS | _ZERO_IS_AUTOMATIC)[key], value, label=key)
+    return None
+
+
+def _irace_3_folder(folder: Path, listing: Path | None) -> Path | None:
+    """Before version 4, trainInstancesDir was ./Instances unless set. Take it if that is where the instances are."""
+    names = [line.split()[0] for _, line in read_lines(listing)] if listing else ["."]
+    return folder if all(not Path(name).is_absolute() and (folder / name).exists() for name in names) else None
+
+
+def _instances(folder: Path | None, listing: Path | None) -> list[str]:
+    if listing:
+        prefix = shlex.quote(f"{folder}/") if folder else ""
+        return [prefix + line for _, line in read_lines(listing)]
+    if not folder:
+        return []
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    visible = [file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
+    return [shlex.quote(name) for name in sorted(map(str, visible))]
+
+
+def _launcher(text: str, base: Path) -> str:
+    """A path next to the scenario, or else the name of a program to look up."""
+    beside = base / Path(text).expanduser()
+    return str(beside) if beside.is_file() else text

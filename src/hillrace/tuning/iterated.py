@@ -1,0 +1,141 @@
+"""Iterated racing, from a space and a function that costs batches of trials to the best configurations."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hillrace.engine.checks import whole_number
+from hillrace.tuning.codec import Codec
+from hillrace.tuning.dimension import Config, Floats
+from hillrace.tuning.ledger import AllFailed, CostBatch, Ledger, Rows, Trial, draw_seeds
+from hillrace.tuning.plain import Tuner
+from hillrace.tuning.result import TuningResult, history_table
+from hillrace.tuning.schedule import Schedule
+from hillrace.tuning.settings import RaceSettings, race_settings
+from hillrace.tuning.space import Space
+
+__all__ = [
+    "AllFailed",
+    "RaceSettings",
+    "Trial",
+    "TuningResult",
+    "check_trials",
+    "describe_schedule",
+    "iterated_race",
+    "least_trials",
+    "race_settings",
+]
+
+MOST_TRIALS = 10**7
+
+
+def iterated_race(
+    space: Space,
+    cost_batch: CostBatch,
+    n_instances: int,
+    *,
+    trials: int,
+    seed: int,
+    settings: RaceSettings,
+    initial: Iterable[Mapping[str, Any]] = (),
+    n_test_instances: int = 0,
+    on_race: Callable[[int, int, Config], None] = lambda race, spent, leader: None,
+) -> TuningResult:
+    """Tune. The seed and the costs decide everything, so stored costs replay an interrupted tuning.
+
+    A cost that is not finite is a failure, which rules its configuration out; `AllFailed` is raised if none is left.
+    Test instances take the indices after the training instances, and their runs are outside the budget.
+    `on_race(race, trials spent, best configuration)` is called after each race.
+    """
+    trials = check_trials(space, trials, settings, n_instances)
+    codec = Codec(space)
+    for_rows, for_sampling, for_testing = np.random.default_rng(whole_number("seed", seed, 0)).spawn(3)
+    ledger = Ledger(codec, Rows(n_instances, settings, for_rows), cost_batch, trials)
+    tuner = Tuner(ledger, Schedule(codec.n_free, settings), settings, for_sampling)
+    tuner.run(
+        _initial_points(codec, initial), lambda: on_race(ledger.race, len(ledger.log), ledger.configs[tuner.elites[0]])
+    )
+    return TuningResult(
+        [ledger.configs[c] for c in tuner.elites],
+        tuner.elites,
+        history_table(ledger, tuner.elites_by_race, tuner.parents),
+        _test_runs(tuner, n_instances, draw_seeds(for_testing, n_test_instances)) if n_test_instances else None,
+    )
+
+
+def least_trials(space: Space, settings: RaceSettings) -> int:
+    """The smallest number of trials that can tune this space."""
+    d = Codec(space).n_free
+    if not d:
+        raise ValueError("There is nothing to tune: no parameter has more than one value.")
+    return Schedule(d, settings).least_trials()
+
+
+def check_trials(space: Space, trials: int, settings: RaceSettings, n_instances: int | None = None) -> int:
+    """Refuse a tuning that cannot work, before anything runs. Returns `trials` as an int."""
+    trials = whole_number("trials", trials, 1, MOST_TRIALS)
+    least, d = least_trials(space, settings), Codec(space).n_free
+    if trials < least:
+        raise ValueError(f"{trials} trials are too few to tune {d} parameter{'s' * (d > 1)}: {least} would do.")
+    if Schedule(d, settings).next(trials, 0, 0) is None:
+        raise ValueError(
+            f"With {trials} trials, no race has more configurations than it must keep. Allow more trials, or change "
+            "the number of configurations, of survivors or of trials per race."
+        )
+    if n_instances is not None:
+        if n_instances < 1:
+            raise ValueError("Tuning needs at least one instance.")
+        if n_instances % settings.block_size:
+            raise ValueError(f"{n_instances} instances do not fill blocks of {settings.block_size}.")
+        if settings.deterministic and n_instances < settings.F:
+            raise ValueError(
+                f"A deterministic cost is run once on each instance, and the first test needs {settings.F} results, "
+                f"but there are only {n_instances} instances. Add instances, or make the first test earlier."
+            )
+    return trials
+
+
+def describe_schedule(space: Space, trials: int, settings: RaceSettings) -> str:
+    """The races that a tuning plans, as text. Those after the first are estimates, as races often end early."""
+    remaining = check_trials(space, trials, settings)
+    d = Codec(space).n_free
+    schedule = Schedule(d, settings)
+    lines = [
+        f"Schedule: {remaining} trials for {d} parameter{'s' * (d > 1)}, procedure {settings.procedure!r}. The first "
+        f"{settings.test} comes after {settings.F} instances; up to {schedule.min_survivors} elites go on.",
+        "race  trials  configurations",
+    ]
+    elites = old_rows = 0
+    while plan := schedule.next(remaining, elites, old_rows):
+        lines.append(f"{schedule.number:4}  {plan.budget:6}  {plan.size:14}")
+        remaining, elites = remaining - plan.budget, schedule.min_survivors
+        old_rows = max(old_rows, schedule.mu) + schedule.new_rows + settings.E
+    return "\n".join([*lines, "Races after the first are estimates: what one leaves unspent goes to the next."])
+
+
+def _initial_points(codec: Codec, initial: Iterable[Mapping[str, Any]]) -> list[Floats]:
+    points = []
+    for config in [initial] if isinstance(initial, Mapping) else initial:
+        point = codec.encode(config)
+        if codec.forbidden(point[None])[0]:
+            warnings.warn(f"The initial configuration {config} is forbidden, and is left out.", stacklevel=4)
+        else:
+            points.append(point)
+    return points
+
+
+def _test_runs(tuner: Tuner, first_index: int, seeds: Sequence[int]) -> pd.DataFrame:
+    settings, ledger = tuner.settings, tuner.ledger
+    races = tuner.elites_by_race[::-1] if settings.test_every_race else [tuner.elites]
+    tested = dict.fromkeys(c for elites in races for c in elites[: settings.test_elites])
+    trials = [Trial(dict(ledger.configs[c]), c, first_index + i, seed) for c in tested for i, seed in enumerate(seeds)]
+    runs = [
+        (trial.config_id, trial.instance - first_index, trial.seed, cost, ledger.configs[trial.config_id])
+        for trial, cost in zip(trials, ledger.measure(trials), strict=True)
+    ]
+    table = pd.DataFrame(runs, columns=["config_id", "instance", "seed", "cost", "config"])
+    return table.replace({"cost": {math.inf: math.nan}})

@@ -1,0 +1,161 @@
+"""Iterated racing as irace does it: sample around the elites, race, and narrow the distributions."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hillrace.tuning.dimension import Floats
+from hillrace.tuning.ledger import AllFailed, Ledger, point_key
+from hillrace.tuning.postselection import finalists
+from hillrace.tuning.race import Course, run_race
+from hillrace.tuning.sampling import Distribution, Indices, allowed_draws, draw_children, even_sample, similar_members
+from hillrace.tuning.schedule import Plan, Schedule
+from hillrace.tuning.settings import RaceSettings
+
+_REDRAWS = 10
+
+
+class Tuner:
+    """The state of a tuning between its races."""
+
+    def __init__(self, ledger: Ledger, schedule: Schedule, settings: RaceSettings, rng: np.random.Generator) -> None:
+        self.ledger, self.codec, self.schedule, self.settings, self.rng = ledger, ledger.codec, schedule, settings, rng
+        self.elites: list[int] = []
+        self.elites_by_race: list[list[int]] = []
+        self.parents: dict[int, int] = {}
+        self.families: dict[int, Distribution] = {}
+
+    def run(self, initial: Sequence[Floats], on_race: Callable[[], None]) -> None:
+        while plan := self.plan():
+            newcomers = self.offspring(plan) if self.elites else self.first_candidates(plan.size, initial)
+            # A small space runs out of configurations to try.
+            if all(self.ledger.costs[c] for c in newcomers):
+                break
+            self.ledger.race += 1
+            self.conclude(self.race(newcomers, plan))
+            on_race()
+        if self.settings.post_selection and self.settings.elitist and self.ledger.remaining // self.settings.E > 1:
+            self.ledger.race += 1
+            self.conclude(self.last_race())
+            on_race()
+
+    def plan(self) -> Plan | None:
+        return self.schedule.next(self.ledger.remaining, len(self.elites), self.ledger.rows_used)
+
+    def first_candidates(self, size: int, initial: Sequence[Floats]) -> list[int]:
+        def draw(n: int) -> tuple[Floats, Indices]:
+            return even_sample(self.codec, n, self.settings.sobol, self.rng), np.zeros(n, np.intp)
+
+        given = list(dict.fromkeys(map(self.ledger.enter, initial[:size])))
+        sampled = self.distinct(lambda: allowed_draws(self.codec, draw, size), size - len(given), given)
+        if not given and not sampled:
+            raise ValueError("Every configuration that was drawn is forbidden. Check the forbidden rules.")
+        return given + list(sampled)
+
+    def offspring(self, plan: Plan) -> list[int]:
+        n, d = plan.size - len(self.elites), self.codec.n_free
+        shrink = n ** (-1 / d)
+        weight = (self.schedule.number - 1) / self.schedule.races
+        cap = 0.2 ** (1 / d) if self.settings.elitist else 1
+        wide = Distribution.wide(self.codec)
+        points = [self.ledger.points[c] for c in self.elites]
+        families = [
+            self.families.get(c, wide).narrowed(point, shrink, weight, cap)
+            for c, point in zip(self.elites, points, strict=True)
+        ]
+
+        def draw() -> tuple[Floats, Indices]:
+            return allowed_draws(self.codec, lambda k: draw_children(self.codec, families, k, self.rng), n)
+
+        ready = [draw()]
+        if self.settings.soft_restart:
+            children, parents = ready[0]
+            twins = similar_members(self.codec, np.vstack([points, children]), self.settings.soft_restart_threshold)
+            for i in np.unique(np.concatenate([np.arange(len(points)), parents])[twins]):
+                families[i] = families[i].widened(shrink)
+                ready.clear()
+        born = self.distinct(lambda: ready.pop() if ready else draw(), n, self.elites)
+        self.families |= dict(zip(self.elites, families, strict=True)) | {c: families[i] for c, i in born.items()}
+        self.parents |= {c: self.elites[i] for c, i in born.items() if not self.ledger.costs[c]}
+        return list(born)
+
+    def distinct(self, draw: Callable[[], tuple[Floats, Indices]], n: int, present: Sequence[int]) -> dict[int, int]:
+        """Enter up to `n` draws that have not failed and are not in the race yet. Gives each one's parent's index."""
+        seen = {point_key(self.ledger.points[c]) for c in present}
+        born: dict[int, int] = {}
+        for _ in range(_REDRAWS):
+            if len(born) == n:
+                break
+            for point, parent in zip(*draw(), strict=True):
+                if len(born) < n and point_key(point) not in seen and self.ledger.find(point) not in self.ledger.failed:
+                    seen.add(point_key(point))
+                    born[self.ledger.enter(point)] = parent
+        return born
+
+    def race(self, newcomers: list[int], plan: Plan) -> list[int]:
+        settings, old, limit = self.settings, self.ledger.rows_used, self.ledger.rows.limit
+        if settings.elitist and self.elites:
+            fresh = min(old + self.schedule.new_rows, limit)
+            elites, course = self.elites, Course([*range(old, fresh), *self.old_rows()], fresh, limit)
+        else:
+            elites, newcomers = [], self.elites + newcomers
+            course = Course([], 0 if settings.deterministic else old, limit)
+        return run_race(
+            self.ledger,
+            elites,
+            newcomers,
+            course,
+            settings,
+            budget=plan.budget,
+            min_survivors=self.schedule.min_survivors,
+            first_test=settings.F,
+        )
+
+    def old_rows(self) -> list[int]:
+        rows, block = np.arange(self.ledger.rows_used), self.settings.block_size
+        if self.settings.shuffle_instances:
+            rows = rows[np.argsort(self.rng.random(len(rows))[rows // block], kind="stable")]
+        return rows.tolist()
+
+    def last_race(self) -> list[int]:
+        return self.race_to_the_end(finalists(self.ledger, self.elites_by_race, self.settings.E), self.ledger.remaining)
+
+    def race_to_the_end(self, entrants: list[int], budget: int) -> list[int]:
+        if len(entrants) < 2:
+            return self.elites
+        old = self.ledger.rows_used
+        return run_race(
+            self.ledger,
+            entrants,
+            [],
+            Course(self.old_rows(), old, self.ledger.rows.limit),
+            replace(self.settings, idle_limit=0),
+            budget=budget,
+            min_survivors=1,
+            first_test=max(old, 2),
+        )
+
+    def conclude(self, survivors: list[int]) -> None:
+        self.elites = (survivors or self.stand_ins())[: self.schedule.min_survivors]
+        self.elites_by_race.append(self.elites)
+
+    def stand_ins(self) -> list[int]:
+        """When a race's last candidates have all failed: those dropped earlier that pass the row where they did."""
+        ledger = self.ledger
+        fatal = next(row for _, c, row in reversed(ledger.log) if ledger.costs[c][row] == math.inf)
+        sound = [c for c, costs in ledger.costs.items() if costs and c not in ledger.failed]
+        sound.sort(key=lambda c: -len(ledger.costs[c]))
+        while sound and ledger.remaining:
+            k = min(self.schedule.min_survivors, ledger.remaining)
+            batch, sound = sound[:k], sound[k:]
+            ledger.run(batch, [fatal])
+            if passed := [c for c in batch if c not in ledger.failed]:
+                return passed
+        if sound:
+            return sound
+        raise AllFailed(
+            f"All {len(ledger.failed)} configurations failed, the last of them on the instance at index "
+            f"{ledger.rows[fatal][0]}: they crashed, or their cost was not a finite number."
+        )

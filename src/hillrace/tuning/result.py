@@ -1,0 +1,68 @@
+"""What a tuning found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from hillrace.tuning.dimension import Config
+from hillrace.tuning.ledger import Ledger
+
+
+@dataclass(frozen=True, eq=False)
+class TuningResult:
+    """The outcome of `race` or `tune`.
+
+    Attributes:
+        elites: The best configurations, best first. Each is a dict of its active parameters.
+        elite_ids: Their `config_id` in the history.
+        history: A row a trial, in order: `trial`, `race`, `config_id`, `parent_id` (0 for none), `instance` (its
+            index), `seed`, `cost` (NaN for a failure), `failed`, `leader_id` (the best at the end of that race),
+            `final_rank` (1 for the winner, 0 for all but the elites) and `config` (a dict).
+        test: With test instances, a row a test run: `config_id`, `instance`, `seed`, `cost` and `config`.
+    """
+
+    elites: list[Config]
+    elite_ids: list[int]
+    history: pd.DataFrame = field(repr=False)
+    test: pd.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def best(self) -> Config:
+        """The winning configuration."""
+        return self.elites[0]
+
+    @property
+    def trials(self) -> int:
+        """The number of trials spent."""
+        return len(self.history)
+
+    @property
+    def failures(self) -> int:
+        """The number of trials that crashed or gave no finite cost."""
+        return int(self.history["failed"].sum())
+
+    def __repr__(self) -> str:
+        return f"TuningResult(best={self.best}, trials={self.trials}, failures={self.failures})"
+
+
+def history_table(ledger: Ledger, elites_by_race: Sequence[Sequence[int]], parents: Mapping[int, int]) -> pd.DataFrame:
+    races, ids, rows = zip(*ledger.log, strict=True)
+    costs = np.array([ledger.costs[c][row] for _, c, row in ledger.log])
+    ranks = {c: rank for rank, c in enumerate(elites_by_race[-1], 1)}
+    return pd.DataFrame(
+        {
+            "trial": range(1, len(ids) + 1),
+            "race": races,
+            "config_id": ids,
+            "parent_id": [parents.get(c, 0) for c in ids],
+            "instance": [ledger.rows[row][0] for row in rows],
+            "seed": [ledger.rows[row][1] for row in rows],
+            "cost": np.where(np.isinf(costs), np.nan, costs),
+            "failed": np.isinf(costs),
+            "leader_id": [elites_by_race[race - 1][0] for race in races],
+            "final_rank": [ranks.get(c, 0) for c in ids],
+            "config": [dict(ledger.configs[c]) for c in ids],
+        }
+    )
