@@ -17,7 +17,7 @@ from hillrace.engine.run import Run
 from hillrace.engine.user_file import is_reference, load_reference
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
-from hillrace.optimizers.task import Task, drive, task_kernels
+from hillrace.optimizers.task import Task, task_kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Method:
         }
         seed = int(rng.integers(1, 2**31))
         with _global_generators_seeded(rng):
-            return drive(functools.partial(self.function, **arguments), Task(run, rng, seed, x0))
+            return Task(run, rng, seed, x0)._drive(functools.partial(self.function, **arguments))
 
 
 def _accepts(function: Callable[..., object], /, complete: bool = False, **arguments: Any) -> bool:

@@ -4,8 +4,7 @@ import functools
 import math
 import sys
 from collections.abc import Callable
-from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
 import numpy as np
@@ -15,12 +14,9 @@ from hillrace.engine.kernel import entry_point, step
 from hillrace.engine.memory import Floats, record_at
 from hillrace.engine.referee import RUN_LAYOUT, evaluate, evaluate_all, exhausted
 from hillrace.engine.run import Run
+from hillrace.optimizers.eviction import Eviction, RunOver
 
 _PATIENCE = 100  # how often the end of the run may be swallowed before the optimizer is thrown out
-
-
-class RunOver(BaseException):
-    """Ends the user's optimizer. It is no `Exception`, so that `except Exception` lets it through."""
 
 
 class Task:
@@ -44,6 +40,7 @@ class Task:
         self.lower, self.upper = run.box.lower.copy(), run.box.upper.copy()
         self.rng, self.seed, self.x0 = rng, seed, x0
         self._run, self._address, self._late_calls = run, run.address, 0
+        self._eviction: Eviction | None = None
         self._point, self._rows = task_kernels()
 
     def __call__(self, x: Any) -> Any:
@@ -80,45 +77,28 @@ class Task:
     def __deepcopy__(self, memo: object) -> "Task":
         return self  # some libraries copy their objective, and there is only one budget
 
-    def _end(self) -> None:
+    def _end(self) -> NoReturn:
         self._late_calls += 1
-        if self._late_calls > _PATIENCE:
-            _throw_out()
+        if self._late_calls == _PATIENCE:
+            self._eviction = Eviction(self._driver)
         raise RunOver
 
-
-def _throw_out() -> None:
-    """Leave even a loop with a bare `except`: raise again on the first line that its handler runs, as a debugger would.
-
-    Python switches tracing off when a tracer raises, and `Task._end` switches it on again if that was swallowed too.
-    """
-
-    def refuse(frame: FrameType, event: str, argument: object) -> Any:
-        if event == "line" and frame.f_globals is not globals():
-            raise RunOver
-        return refuse
-
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_code is not drive.__code__:
-        frame.f_trace, frame = refuse, frame.f_back
-    sys.settrace(lambda *_: None)
-
-
-def drive(optimizer: Callable[[Task], object], task: Task) -> bool:
-    """Run the user's optimizer to its end, and say whether it kept asking after that."""
-    tracer = sys.gettrace()
-    try:
-        optimizer(task)
-    except RunOver:
-        pass
-    except Exception:
-        # Libraries may wrap the end of the run in an error of their own.
-        if task._late_calls == 0:
-            raise
-    finally:
-        if task._late_calls > _PATIENCE:
-            sys.settrace(tracer)
-    return task._late_calls > 1
+    def _drive(self, optimizer: Callable[["Task"], object]) -> bool:
+        """Run the user's optimizer to its end, and say whether it kept asking after that."""
+        self._driver = sys._getframe()
+        try:
+            optimizer(self)
+        except RunOver:
+            pass
+        except Exception:
+            # Libraries may wrap the end of the run in an error of their own.
+            if self._late_calls == 0:
+                raise
+        finally:
+            if self._eviction:
+                self._eviction.finish()
+            del self._driver
+        return self._late_calls > 1
 
 
 @functools.cache

@@ -182,7 +182,7 @@ def _weierstrass(z: Floats, n: int) -> float:
 def _seven_octaves(t: Lanes) -> Lanes:
     """Σ 2¹⁻ᵏ sin²(π3ᵏt) for k = 0…6, from one sine: q = 4 sin²a gives 4 sin²3a = q(3 - q)².
 
-    Each such step can magnify rounding errors ninefold. Seven terms keep them under 1e-11; all 21 would not.
+    Each such step can magnify rounding errors ninefold. Seven terms keep them near 1e-11; all 21 would not.
     """
     q, weight = 4 * sinpi_squared(t), 0.5
     terms = weight * q
