@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from synthetic import EXAMPLE, from_errors, study, tuned
 
-from hillrace.analysis.pairs import duel, duels, mann_whitney, wilcoxon
+from hillrace.analysis.pairs import duel, judged, mann_whitney, wilcoxon
 from hillrace.analysis.ranks import holm_adjust, holm_pairs
 from hillrace.api.results import Results
 
@@ -60,7 +60,7 @@ def test_zeros_infinities_and_mixed_signs():
     assert duel(np.array([0, 0, np.inf, 1]), np.array([0, 1, np.inf, np.inf]))[:3] == (2, 2, 0)
     *_, test, p, lean = duel(np.arange(-4.0, 4), np.arange(-3.0, 5))
     assert (test, p) == ("sign", pytest.approx(2 / 2**8)) and lean < 0
-    assert duels([(-np.arange(2.0, 10), -np.ones(8))]).verdict[0] == "better"
+    assert judged([duel(-np.arange(2.0, 10), -np.ones(8))]).verdict[0] == "better"
 
 
 def test_false_findings_among_equals_stay_at_the_level():
@@ -68,7 +68,7 @@ def test_false_findings_among_equals_stay_at_the_level():
     by_problem = by_run = 0
     for _ in range(trials):
         errors = np.maximum(rng.lognormal(0, 3, (3, 19)), 0.1)
-        by_problem += holm_adjust([duel(errors[i], errors[i - 1])[5] for i in range(3)]).min() < 0.05
+        by_problem += holm_adjust([duel(errors[i], errors[i - 1]).p for i in range(3)]).min() < 0.05
         by_run += holm_pairs(mann_whitney(np.repeat(range(3), 19), errors.ravel())[1]).min() < 0.05
     for false in (by_problem, by_run):
         assert stats.binomtest(false, trials, 0.05, alternative="greater").pvalue > 0.05
@@ -97,3 +97,11 @@ def test_tuning_is_held_against_the_default_on_each_suite():
     effects = Results(tuned()).tuning_effects().set_index(["suite", "optimizer"])
     assert set(effects.index) == {("one", "a"), ("two", "a")}
     assert list(effects.verdict) == ["better", "worse"] and list(effects.overlap) == [12, 0]
+
+
+def test_tuning_on_a_single_problem_is_tested_on_its_runs():
+    dataset = study("a", {"one": 1}, runs=9, settings=("default", "tuned:one"), skill=lambda *_: 3)
+    effect = Results(dataset).tuning_effects().iloc[0]
+    default, after = (group.error for _, group in dataset.runs.groupby("setting"))
+    assert effect.p == pytest.approx(stats.mannwhitneyu(after, default, method="asymptotic").pvalue)
+    assert effect.test == "mann-whitney" and effect.wins == (after.mean() < default.mean())

@@ -19,6 +19,7 @@ class Contest:
     """One ranking. Costs are errors, or values where the optimum is unknown, and lower is always better.
 
     Attributes:
+        subject: The suite; or the problem, if that is all there is of the study's only suite.
         title: Its name in words.
         errors: Mean costs, with a column per optimizer and a row per problem that all of them have finished.
         problems: The facts of every planned problem, indexed by name.
@@ -27,6 +28,7 @@ class Contest:
     suite: str
     dim: int
     setting: str
+    subject: str
     title: str
     errors: pd.DataFrame = field(repr=False)
     problems: pd.DataFrame = field(repr=False)
@@ -48,8 +50,8 @@ class Contest:
 
     def quantity(self, problem: str | None = None) -> str:
         """What the costs of a problem are, or those of all: "error" if the optimum is known, else "value"."""
-        optima = self.problems["optimum"] if problem is None else self.problems["optimum"].loc[[problem]]
-        return "error" if optima.notna().all() else "value"
+        optima = self.problems["optimum"]
+        return "value" if np.isnan(optima if problem is None else optima[problem]).any() else "error"
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -79,6 +81,11 @@ class Contest:
         """For each of `runs`, its optimizer's position in `optimizers`."""
         return self.errors.columns.get_indexer(pd.Index(self.runs["optimizer"]))
 
+    def costs(self, problem: str, optimizer: str) -> np.ndarray:
+        """The costs of one optimizer's runs on one problem."""
+        rows = self.by_problem[problem]
+        return self.runs["cost"].to_numpy()[rows[self.entrant[rows] == self.optimizers.index(optimizer)]]
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """`mean_errors` by problem and optimizer, with the number of runs that solved it; in the user's own sign."""
@@ -106,12 +113,14 @@ def split(dataset: Dataset) -> list[Contest]:
     run_rows = dataset.runs[list(CONTEST)].groupby(list(CONTEST)).indices
     entrants = {str(setting): in_order(group["optimizer"]) for setting, group in dataset.contestants.groupby("setting")}
     imported = set(dataset.runs["optimizer"][dataset.runs["status"] == "imported"])
+    is_one_suite = dataset.problems["suite"].nunique() == 1
     nothing = np.empty(0, dtype=int)
 
     contests = []
     for _, planned in dataset.problems.groupby(["suite", "dim"]):
         suite, dim = str(planned["suite"].iloc[0]), int(planned["dim"].iloc[0])
         problems = planned.set_index("problem").loc[in_order(planned["problem"])]
+        subject = problems.index[0] if is_one_suite and len(problems) == 1 else suite
         for setting, names in entrants.items():
             key = (suite, dim, setting)
             here = cells.iloc[cell_rows.get(key, nothing)]
@@ -124,8 +133,10 @@ def split(dataset: Dataset) -> list[Contest]:
             finished = here[(here["runs"] >= planned_runs) | here["optimizer"].isin(imported)]
             errors = finished.pivot(index="problem", columns="optimizer", values="mean")
             errors = errors.reindex(index=problems.index, columns=optimizers).dropna()
-            title = place(suite, dim, setting if list(entrants) != ["default"] else "")
-            contests.append(Contest(*key, title, errors, problems, dataset, np.asarray(run_rows.get(key, nothing))))
+            title = place(subject, dim, setting if list(entrants) != ["default"] else "")
+            contests.append(
+                Contest(*key, subject, title, errors, problems, dataset, np.asarray(run_rows.get(key, nothing)))
+            )
     return sorted(contests, key=lambda c: (natural(c.suite), c.dim, c.setting != "default", natural(c.setting)))
 
 

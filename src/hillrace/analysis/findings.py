@@ -40,10 +40,11 @@ def verdict(contest: Contest) -> str:
         return f"the {len(leaders)} optimizers tie, over {count(n, 'problem')}."
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{listing(leaders)} share the lead"
     if n == 1:
-        tests = against_best(contest, contest.errors.index[0])
+        problem = contest.errors.index[0]
+        tests, only = against_best(contest, problem), "" if problem == contest.subject else f" on {problem} alone"
         if tests["p_holm"].isna().all():
-            return f"{who} on the only problem. Single results allow no test."
-        return f"{who} by mean result on the only problem. Run by run, {_rivals(contest)}"
+            return f"{who}{only}. Single results allow no test."
+        return f"{who} by mean result{only}. Run by run, {_rivals(contest)}"
     lead = f"{who} with a mean rank of {contest.ranks['mean_rank'].iloc[0]:.2f} over {count(n, 'problem')}"
     k = len(contest.optimizers)
     if all_pairs_p(np.tile(np.arange(1.0, k + 1), (n, 1))).min() >= ALPHA:
@@ -79,8 +80,8 @@ def _head_to_head(contest: Contest) -> str:
 
 def _where(contest: Contest) -> str:
     """ "soco (D = 10, default)"; within a sentence, a title's commas would mislead."""
-    details = contest.title.removeprefix(contest.suite).removeprefix(", ")
-    return f"{contest.suite} ({details})" if contest.suite and details else contest.title
+    details = contest.title.removeprefix(contest.subject).removeprefix(", ")
+    return f"{contest.subject} ({details})" if contest.subject and details else contest.title
 
 
 def _opening(contest: Contest) -> str:
@@ -164,6 +165,8 @@ def _dependence(contests: list[Contest]) -> Iterator[str]:
             example = f"{one.leaders[0]} leads on {_where(one)} but {other.leaders[0]} on {_where(other)}"
             if is_reversal(one, other):
                 yield f"The leader depends on {words}: {example}, each significantly ahead of the other."
+            elif min(len(one.errors), len(other.errors)) == 1:
+                yield f"The leader changes with {words}: {example}."
             else:
                 yield f"The leader changes with {words}, though the reversal is not significant: {example}."
         elif pairs:
@@ -220,10 +223,10 @@ def _budget(contests: list[Contest]) -> Iterator[str]:
     if changes:
         sure, contest, name, evaluations = max(changes, key=lambda change: change[0])
         scope = f" in {len(changes)} of {compared} rankings" if compared > 1 else ""
-        how = "significantly so" if sure else "though not significantly"
+        how = ", significantly so" if sure else ", though not significantly" if len(contest.errors) > 1 else ""
         yield (
             f"A smaller budget changes the leader{scope}: after {count(evaluations, 'evaluation')} on "
-            f"{_where(contest)}, {name} is ahead of {listing(contest.leaders)}, {how}."
+            f"{_where(contest)}, {name} is ahead of {listing(contest.leaders)}{how}."
         )
     elif compared:
         yield "No other optimizer leads at a tenth or a hundredth of the budget."

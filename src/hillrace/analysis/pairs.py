@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,20 @@ from scipy import special
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.ranks import ALPHA, Floats, holm_adjust, holm_pairs, sign_test
 
-DUEL = ["wins", "ties", "losses", "log10_ratio", "test", "p", "p_holm", "verdict"]
+
+class Duel(NamedTuple):
+    """One optimizer against another."""
+
+    wins: int
+    ties: int
+    losses: int
+    log10_ratio: float  # the median over problems
+    test: str
+    p: float
+    lean: float  # negative if the test favours the first
+
+
+VERDICT = [*Duel._fields[:-1], "p_holm", "verdict"]
 
 
 def pair_table(contest: Contest) -> pd.DataFrame:
@@ -23,35 +37,32 @@ def pair_table(contest: Contest) -> pd.DataFrame:
 
 
 def pair_tests(contest: Contest) -> pd.DataFrame:
-    """A row per ordered pair: optimizer, rival, and the columns of `duels` with Holm over all pairs."""
+    """A row per ordered pair: optimizer, rival, and the columns of `judged` with Holm over all pairs."""
     names, errors = np.array(contest.optimizers, dtype=object), contest.errors.to_numpy()
     first, second = np.triu_indices(len(names) if len(errors) else 0, 1)
-    pairs = duels((errors[:, i], errors[:, j]) for i, j in zip(first, second, strict=True))
+    pairs = judged(duel(errors[:, i], errors[:, j]) for i, j in zip(first, second, strict=True))
     mirrored = pairs.rename(columns={"wins": "losses", "losses": "wins"}).assign(
         log10_ratio=0 - pairs["log10_ratio"], verdict=pairs["verdict"].replace({"better": "worse", "worse": "better"})
     )
     i, j = np.append(first, second), np.append(second, first)
     both = pd.concat([pairs, mirrored]).assign(optimizer=names[i], rival=names[j])
-    return both.iloc[np.lexsort((j, i))][["optimizer", "rival", *DUEL]].reset_index(drop=True)
+    return both.iloc[np.lexsort((j, i))][["optimizer", "rival", *VERDICT]].reset_index(drop=True)
 
 
-def duels(pairs: Iterable[tuple[Floats, Floats]]) -> pd.DataFrame:
-    """A `duel` per pair, with p_holm over them all and a verdict: "better", "worse" or "" if not significant."""
-    table = pd.DataFrame([duel(*pair) for pair in pairs], columns=[*DUEL[:-2], "lean"])
+def judged(duels: Iterable[Duel]) -> pd.DataFrame:
+    """The duels as a table, with p_holm over them all and a verdict: "better", "worse", or "" if not significant."""
+    table = pd.DataFrame(duels, columns=Duel._fields)
     tested = table["p"].notna()
     table["p_holm"] = pd.Series(holm_adjust(table["p"][tested]), index=table.index[tested])
     table["verdict"] = np.where(table["p_holm"] < ALPHA, np.where(table["lean"] < 0, "better", "worse"), "")
-    return table[DUEL]
+    return table[VERDICT]
 
 
-def duel(own: Floats, rival: Floats) -> tuple[int, int, int, float, str, float, float]:
+def duel(own: Floats, rival: Floats) -> Duel:
     """Compare two optimizers' mean costs, problem by problem.
 
     Wilcoxon's test ranks differences across problems, so it is given log ratios: otherwise the problem with the largest
     scale would decide. Where costs of both signs rule those out, the sign test takes its place.
-
-    Returns:
-        Wins, ties, losses, the median log ratio, the test, its p-value, and its lean: negative if it favours `own`.
     """
     wins, losses = int(np.sum(own < rival)), int(np.sum(own > rival))
     both = np.abs([own, rival])
@@ -62,7 +73,15 @@ def duel(own: Floats, rival: Floats) -> tuple[int, int, int, float, str, float, 
             test, (p, lean), median = "wilcoxon", wilcoxon(ratios), float(np.median(ratios))
     else:
         test, p, lean, median = "sign", float(sign_test(wins, losses)), losses - wins, np.nan
-    return wins, len(own) - wins - losses, losses, median, test, p if len(own) > 1 else np.nan, lean
+    return Duel(wins, len(own) - wins - losses, losses, median, test, p if len(own) > 1 else np.nan, lean)
+
+
+def duel_of_runs(means: Duel, own: Floats, rival: Floats) -> Duel:
+    """A duel on a single problem, tested on the runs since two means allow no test."""
+    if min(len(own), len(rival)) < 2:
+        return means
+    a12, p = mann_whitney(np.repeat([0, 1], [len(own), len(rival)]), np.append(own, rival))
+    return means._replace(test="mann-whitney", p=p[0, 1], lean=0.5 - a12[0, 1])
 
 
 def wilcoxon(differences: Floats) -> tuple[float, float]:

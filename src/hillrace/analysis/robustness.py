@@ -5,7 +5,7 @@ import pandas as pd
 
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.dataset import TuningRecord
-from hillrace.analysis.pairs import DUEL, duels
+from hillrace.analysis.pairs import VERDICT, duel, duel_of_runs, judged
 from hillrace.analysis.ranks import row_ranks
 
 RESAMPLES = 2000
@@ -52,16 +52,19 @@ def by_property(contest: Contest) -> pd.DataFrame:
 def tuning_effect(contest: Contest, contests: list[Contest], tunings: tuple[TuningRecord, ...]) -> pd.DataFrame:
     """Each optimizer of a tuned contest against its own default, on the problems that both contests have finished.
 
-    Columns: optimizer, those of `duels` with Holm over the optimizers, and overlap, the number of these problems that
+    Columns: optimizer, those of `judged` with Holm over the optimizers, and overlap, the number of these problems that
     it was trained on. An optimizer that was not tuned has no row.
     """
     default = next((c for c in contests if c.key == (contest.suite, contest.dim, "default")), contest)
     shared = contest.errors.index.intersection(default.errors.index)
     if default is contest or shared.empty:
-        return pd.DataFrame(columns=["optimizer", *DUEL, "overlap"])
+        return pd.DataFrame(columns=["optimizer", *VERDICT, "overlap"])
     training = {tuning.optimizer: tuning.training for tuning in tunings if tuning.setting == contest.setting}
     names = [name for name in contest.optimizers if name in default.optimizers and (name in training or not training)]
     tuned, untuned = contest.errors.loc[shared], default.errors.loc[shared]
-    table = duels((tuned[name].to_numpy(), untuned[name].to_numpy()) for name in names)
+    duels = {name: duel(tuned[name].to_numpy(), untuned[name].to_numpy()) for name in names}
+    for name in names if len(shared) == 1 else ():
+        duels[name] = duel_of_runs(duels[name], contest.costs(shared[0], name), default.costs(shared[0], name))
+    table = judged(duels.values())
     table.insert(0, "optimizer", names)
     return table.assign(overlap=[sum((p, contest.dim) in training.get(name, ()) for p in shared) for name in names])

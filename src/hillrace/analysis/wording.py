@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def natural(name: object) -> tuple[list[str | int], str]:
@@ -40,15 +40,19 @@ def count(n: float, noun: str) -> str:
     return f"{int(n):,} {noun}{'' if n == 1 else 's'}"
 
 
-def precise(values: Iterable[float], sign: int = 1) -> list[str]:
-    """Numbers to be compared, with three significant digits, or up to eight if that sets the best apart from the next.
+def telling_digits(values: Iterable[float], sign: int = 1) -> int:
+    """Three significant digits, or up to eight if that sets the best apart from the next.
 
     The best is the lowest, or the highest if `sign` is -1.
     """
-    numbers = [float(value) for value in values]
-    best_two = sorted({sign * number for number in numbers if math.isfinite(number)})[:2]
-    digits = next((d for d in range(3, 9) if len({scientific(number, d) for number in best_two}) == 2), 3)
-    return [scientific(number, digits) for number in numbers]
+    best_two = sorted({sign * value for value in values if math.isfinite(value)})[:2]
+    return next((d for d in range(3, 9) if len({scientific(value, d) for value in best_two}) == 2), 3)
+
+
+def precise(values: Collection[float], sign: int = 1) -> list[str]:
+    """Numbers to be compared, each with their `telling_digits`."""
+    digits = telling_digits(values, sign)
+    return [scientific(value, digits) for value in values]
 
 
 def scientific(value: float, digits: int = 3) -> str:

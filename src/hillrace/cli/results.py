@@ -121,7 +121,7 @@ def rank(
 def _load(store: Path) -> "Results":
     from hillrace.api.load import load
 
-    return load(store / "study.db" if store.is_dir() else store)
+    return load(store)
 
 
 def _write_report(results: "Results", out: Path) -> None:

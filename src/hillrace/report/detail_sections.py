@@ -9,7 +9,18 @@ from hillrace.analysis.caveats import irregularities
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.dataset import Dataset
 from hillrace.analysis.pairs import against_best
-from hillrace.analysis.wording import count, in_order, listing, natural, p_value, place, precise, setting_name
+from hillrace.analysis.wording import (
+    count,
+    in_order,
+    listing,
+    natural,
+    p_value,
+    place,
+    precise,
+    scientific,
+    setting_name,
+    telling_digits,
+)
 from hillrace.report import panels
 from hillrace.report.figures import Looks
 from hillrace.report.page import Cell, code, fold, grid, heading, matrix, table
@@ -130,8 +141,9 @@ def _problem_table(contest: Contest, problem: str, cells: pd.DataFrame) -> str:
     columns = {"optimizer": list(cells["optimizer"]), "runs": list(cells["runs"])}
     if contest.progress and contest.quantity(problem) == "error" and pd.notna(contest.problems["threshold"][problem]):
         columns["solved"] = list(cells["solved"])
+    digits = telling_digits(cells["mean"], contest.sign)
     for name in ("best", "median", "mean", "worst"):
-        columns[name] = list(map(Cell, precise(cells[name], contest.sign)))
+        columns[name] = [Cell(scientific(value, digits)) for value in cells[name]]
     if problem in contest.errors.index:
         tests = against_best(contest, problem).loc[columns["optimizer"], ["p_holm", "worse"]].to_numpy()
         if not np.isnan(tests[0, 0]):

@@ -95,7 +95,7 @@ def settings(ax: Axes, contests: Sequence[Contest], looks: Looks) -> None:
     _slopes(ax, means, looks, means.ffill().iloc[-1].sort_values(kind="stable").index)
     names = [literal(setting_name(contest.setting)).replace("tuned on ", "tuned on\n") for contest in contests]
     ax.set_xticks(means.index, names)
-    _label(ax, place(contests[0].suite, contests[0].dim), "", "mean rank")
+    _label(ax, place(contests[0].subject, contests[0].dim), "", "mean rank")
 
 
 @styled
@@ -142,9 +142,7 @@ def five_numbers(ordered: np.ndarray) -> np.ndarray:
 
 def final_spreads(contest: Contest, problem: str) -> dict[str, np.ndarray]:
     """`five_numbers` of each optimizer's finite results on one problem, best mean first; NaN if it has none."""
-    rows = contest.by_problem[problem]
-    who, cost = contest.entrant[rows], contest.runs["cost"].to_numpy()[rows]
-    samples = {contest.optimizers[j]: np.sort(cost[who == j]) for j in np.unique(who)}
+    samples = {name: np.sort(costs) for name in contest.optimizers if len(costs := contest.costs(problem, name))}
     spreads = {}
     with np.errstate(invalid="ignore", over="ignore"):
         order = sorted(samples, key=lambda name: samples[name].mean())
@@ -220,7 +218,7 @@ def _curves(ax: Axes, table: pd.DataFrame, looks: Looks, order: Sequence[str] | 
     ax.set_xscale("log")
     style.decades(ax.xaxis)
     ax.margins(x=0.01)
-    ax.grid(axis="y")
+    ax.grid(axis="y", color=style.RULE)
     style.legend(ax, lines)
 
 
@@ -228,7 +226,7 @@ def _slopes(ax: Axes, means: pd.DataFrame, looks: Looks, order: pd.Series | pd.I
     style.legend(ax, {name: ax.plot(means.index, means[name], **looks[name].line)[0] for name in order})
     _rank_axis(ax, means.shape[1])
     ax.margins(x=0.12)
-    ax.grid(axis="y")
+    ax.grid(axis="y", color=style.RULE)
 
 
 def _rank_axis(ax: Axes, optimizers: int) -> None:
@@ -241,7 +239,7 @@ def _name_rows(ax: Axes, names: Sequence[str]) -> None:
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.grid(axis="x")
+    ax.grid(axis="x", color=style.RULE)
 
 
 def _problem_title(contest: Contest, problem: str) -> str:
@@ -250,5 +248,6 @@ def _problem_title(contest: Contest, problem: str) -> str:
 
 def _label(ax: Axes, title: str, x: str, y: str = "") -> None:
     ax.set_title(literal(title, _LONGEST_TITLE))
+    ax.set_axisbelow(True)
     ax.set_xlabel(x)
     ax.set_ylabel(y)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from hillrace.analysis.contests import Contest
-from hillrace.analysis.wording import count, p_value, precise, printable
+from hillrace.analysis.wording import count, p_value, precise, printable, scientific
 
 _WIDTH = 85  # characters of optimizers' columns that fit across a page
 _SPECIAL = {
@@ -106,7 +106,7 @@ def _spreads(contest: Contest) -> str:
         return ""
     columns = ["problem", "optimizer", "runs", "best", "median", "mean", "worst"]
     rows = [
-        [escape(problem), escape(name), str(runs), *(_number(precise([value])[0]) for value in values)]
+        [escape(problem), escape(name), str(runs), *(_number(scientific(value)) for value in values)]
         for problem, name, runs, *values in contest.summary[columns].to_numpy()
     ]
     caption = f"The runs' {contest.quantity()}s on {escape(contest.title)}."

@@ -63,7 +63,7 @@ def ranks(contests: Sequence[Contest], detailed: Sequence[Contest], looks: Looks
             "leads."
         )
     blocks += gallery("ranks", detailed, looks, "Mean ranks")
-    return [*blocks, heading("Tests and intervals"), *per_contest(detailed, _rank_detail, len(detailed) == 1)]
+    return [*blocks, heading("Tests and intervals"), *per_contest(detailed, _rank_detail, True)]
 
 
 def overview(contests: Sequence[Contest], caption: str) -> str:
@@ -160,8 +160,9 @@ def tuning(dataset: Dataset, contests: list[Contest], detailed: Sequence[Contest
     if len(effects):
         blocks += [
             "Each tuned optimizer against its own default: the problems on which it wins, ties and loses. ▲ and ▼ "
-            "mark a significant gain or loss (tested as under Head to head, adjusted over the optimizers). A dagger "
-            "(†) marks a test that includes training problems, which flatters the tuned version.",
+            "mark a significant gain or loss (tested as under Head to head, or run by run if there is one problem, "
+            "and adjusted over the optimizers). A dagger (†) marks a test that includes training problems, which "
+            "flatters the tuned version.",
             _transfer(effects),
         ]
     places: dict[tuple[str, int], list[Contest]] = {}

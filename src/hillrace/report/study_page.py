@@ -64,9 +64,11 @@ def summary_html(contests: list[Contest], findings: Sequence[str], caveats: Sequ
 
 def _title(dataset: Dataset) -> str:
     names, suites = in_order(dataset.contestants["optimizer"]), in_order(filter(None, dataset.problems["suite"]))
+    if len(problems := set(dataset.problems["problem"])) == 1:
+        suites = list(problems)
     who = listing(names) if len(names) <= 3 and len(listing(names)) <= 45 else count(len(names), "optimizer")
     where = listing(suites) if len(listing(suites)) <= 40 else count(len(suites), "suite")
-    return f"{who} on {where or count(dataset.problems['problem'].nunique(), 'problem')}"
+    return f"{who} on {where or count(len(problems), 'problem')}"
 
 
 def _subtitle(dataset: Dataset) -> str:
