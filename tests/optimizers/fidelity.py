@@ -6,7 +6,7 @@ A test module lists its `CASES` and asserts `faults(compare(case, reference)) ==
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ class Case:
     theirs: str  # the `optimizer` of the measured rows, which also give the functions and the budget
     published: str = ""  # that of published rows to show beside them; they decide nothing
     cost_tolerance: float = 0.15
+    # (function, figure) that miss their criterion because 25 runs cannot pin them down. The table still marks them,
+    # and the test demands that groups of 25 of our own runs scatter far enough to give their figure.
+    scattered: tuple = ()
 
     def __str__(self):
         return hr.method(self.method).label
@@ -39,6 +42,7 @@ class Outcome:
     median_error: float
     success_rate: float
     cost: float  # the mean evaluations of the runs that succeeded
+    each_run: np.ndarray | None = field(default=None, compare=False)  # rows of error and evaluations
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,14 @@ class Row:
 
 def measure(method, problem, budget, seeds=SEEDS):
     results = [hr.minimize(problem, method=method, budget=budget, seed=seed, target=THRESHOLD) for seed in seeds]
-    costs = [result.nfev for result in results if result.success]
-    median = np.median([max(result.error, THRESHOLD) for result in results])
-    return Outcome(len(results), median, len(costs) / len(results), np.mean(costs) if costs else math.nan)
+    return summary(np.array([(max(result.error, THRESHOLD), result.nfev) for result in results]))
+
+
+def summary(each_run):
+    errors, evaluations = each_run.T
+    costs = evaluations[errors <= THRESHOLD]
+    cost = costs.mean() if len(costs) else math.nan
+    return Outcome(len(errors), np.median(errors), len(costs) / len(errors), cost, each_run)
 
 
 @functools.cache
@@ -80,7 +89,17 @@ def faults(rows):
         f"f{row.function} {figure}: ours {getattr(row.ours, figure):.4g}, theirs {getattr(row.theirs, figure):.4g}"
         for row in rows
         for figure in differing(row, len(rows))
+        if (row.function, figure) not in row.case.scattered or chance(row, figure) < FAMILY_WISE_LEVEL / 2
     ]
+
+
+def chance(row, figure):
+    """How often a group of 25 of our runs, resampled from many, is at least as far out as theirs on the same side."""
+    problem = hr.problem(f"cec2005/f{row.function}", dim=DIM)
+    many = measure(row.case.method, problem, row.budget, range(1000)).each_run
+    groups = np.random.default_rng(0).choice(many, (10_000, THEIR_RUNS))
+    figures, theirs = np.array([getattr(summary(group), figure) for group in groups]), getattr(row.theirs, figure)
+    return min(np.mean(figures <= theirs), np.mean(figures >= theirs))
 
 
 def differing(row, family_size):

@@ -5,9 +5,9 @@ import hillrace as hr
 
 CASES = [
     Case("ipop-cma-es", "ipop-cma-es-default", published="ipop-cma-es-2005"),
-    Case("ipop-cma-es:tcec", "ipop-cma-es-tcec"),
+    Case("ipop-cma-es:tcec", "ipop-cma-es-tcec", scattered=((5, "cost"),)),
     # Rmalschains takes a tenth of its threshold of 1e-8 as the least gain.
-    Case(hr.method("ma-lsch-cma", th=-9), "ma-lsch-cma-sigma-range"),
+    Case(hr.method("ma-lsch-cma", th=-9), "ma-lsch-cma-sigma-range", scattered=((6, "median_error"),)),
     Case(hr.method("ma-lsch-cma", th=-9, neighbour=0.5), "ma-lsch-cma-sigma-neighbour"),
     # These rows come from pycma, whose constants are not quite the tutorial's.
     Case("bipop-cma-es", "bipop-active-cma-es", cost_tolerance=0.3),
