@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from hillrace.optimizers.task import Task as Task
     from hillrace.problems.catalog import problem as problem
     from hillrace.problems.catalog import suite as suite
+    from hillrace.problems.landscapes.generator import landscape as landscape
+    from hillrace.problems.landscapes.generator import landscapes as landscapes
+    from hillrace.problems.landscapes.landscape import Landscape as Landscape
     from hillrace.problems.problem import Problem as Problem
     from hillrace.study.description import Tuning as Tuning
     from hillrace.tuning.irace.parameters import read_parameters as read_parameters
@@ -42,6 +45,9 @@ _HOMES = {
     "Result": "api.single_run",
     "minimize": "api.single_run",
     "Problem": "problems.problem",
+    "landscape": "problems.landscapes.generator",
+    "landscapes": "problems.landscapes.generator",
+    "Landscape": "problems.landscapes.landscape",
     "rank": "api.rank",
     "Results": "api.results",
     "Param": "engine.params",

@@ -21,6 +21,18 @@ SUITES = {
     "cec2005": Suite("25 functions, 16 of them rotated; D = 2, 10, 30 or 50; 25 runs of 10000·D", "cec2005"),
     "soco": Suite("19 functions, none rotated; D from 8 to 1000; 25 runs of 5000·D", "soco"),
     "bbob": Suite('24 functions, with the extra "bbob"; D from 2 to 1000; 15 runs of 10000·D', "bbob"),
+    "landscapes": Suite(
+        "20 random landscapes of 100 peaks; D up to 1000; 5 runs of 10000·D", "landscapes.generator", "default_suite"
+    ),
+    **{
+        f"gallagher-yuan-{k}": Suite(f"The paper's Set {k}, at D = 10: {what}", "landscapes.generator", f"set_{k}")
+        for k, what in (
+            (1, "20 landscapes whose peaks gather round the origin"),
+            (2, "Set 1 with the global peak near the origin"),
+            (3, "Set 1 with the global peak at the origin"),
+            (4, "Set 3 with heights that fall away from the origin"),
+        )
+    },
 }
 
 

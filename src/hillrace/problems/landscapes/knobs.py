@@ -1,0 +1,133 @@
+"""The generator's knobs: their meanings, defaults and valid values."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hillrace.engine.checks import real_number, unknown, whole_number
+from hillrace.problems.landscapes.hills import MOST_CONDITION, check_size
+
+SCALES = ("log", "linear")
+UNIFORM = "uniform"
+_MOST_SECONDS = 3600
+_TINY, _HUGE = 1e-30, 1e30
+
+
+@dataclass(frozen=True)
+class Knobs:
+    """A family of random landscapes. With dim=2 and peaks=20, the defaults are the paper's Fig. 1."""
+
+    dim: int = 10
+    peaks: int = 100
+    condition: float | None = None
+    rotation: float = 45.0
+    block: int | None = None
+    funnel: float = 0.0
+    local_height: float = 0.8
+    global_width: float = 1.0
+    noise_sd: float = 0.0
+    scale: str = "log"
+    cost: float = 0.0
+    # The rest of the paper's tuple.
+    bound: float = 10.0
+    variances: tuple[float, float] = (0.1, 2.1)
+    angles: str = "random"
+    mean_sd: float | str = UNIFORM
+    global_sd: float | str | None = None
+    global_height: float = 1.0
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> "Knobs":
+        """These values over the defaults, each in one canonical form."""
+        for name in given:
+            if name not in _CHECKS:
+                raise unknown("landscape knob", name, _CHECKS)
+        knobs = cls(**{name: check_knob(name, value) for name, value in given.items()})
+        check_size(knobs.peaks, knobs.dim)
+        if knobs.dim == 1 and knobs.condition not in (None, 1):
+            raise ValueError(f"At dim=1 a peak has one variance, so condition must be 1, not {knobs.condition:g}.")
+        return knobs
+
+    def changed(self) -> dict[str, Any]:
+        """The knobs that are not at their defaults."""
+        return {name: value for name, value in dataclasses.asdict(self).items() if value != getattr(Knobs, name)}
+
+
+def check_knob(name: str, value: Any) -> Any:
+    """`value` in the knob's canonical form."""
+    return None if value is None and getattr(Knobs, name) is None else _CHECKS[name](name, value)
+
+
+def described(settings: Mapping[str, Any]) -> str:
+    """ "peaks=1, condition=1e+06". Different values never read the same."""
+    return ", ".join(f"{name}={shown(value)}" for name, value in settings.items())
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(shown, value))}]"
+    return f"{value:g}" if isinstance(value, float) and float(f"{value:g}") == value else str(value)
+
+
+def _number(low: float, high: float) -> Any:
+    return lambda name, value: real_number(name, value, low, high) + 0.0  # which turns -0.0 into 0.0
+
+
+def _positive(name: str, value: Any, high: float = _HUGE) -> float:
+    if real_number(name, value) <= 0:
+        raise ValueError(f"{name} must be above 0, not {value}.")
+    return real_number(name, value, _TINY, high)
+
+
+def _zero_or_positive(name: str, value: Any) -> float:
+    return _positive(name, value) if real_number(name, value, 0) else 0.0
+
+
+def _choice(*choices: str) -> Any:
+    def check(name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in choices:
+            raise unknown(name, value, choices)
+        return str(value)
+
+    return check
+
+
+def _spread(name: str, value: Any) -> float | str:
+    if isinstance(value, str) and value != UNIFORM:
+        raise ValueError(f'{name} must be a standard deviation or "{UNIFORM}", not {value!r}.')
+    return UNIFORM if isinstance(value, str) else _zero_or_positive(name, value)
+
+
+def _variance_range(name: str, value: Any) -> tuple[float, float]:
+    ends = list(value) if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str) else [value] * 2
+    if len(ends) != 2:
+        raise ValueError(f"{name} must be one number or a range (low, high), not {value!r:.80}.")
+    low, high = (_positive(name, end) for end in ends)
+    if not low <= high <= MOST_CONDITION * low:
+        raise ValueError(f"{name} must run from low to high, at a ratio of at most {MOST_CONDITION:g}; not {value}.")
+    return low, high
+
+
+_CHECKS: dict[str, Any] = {
+    "dim": lambda name, value: whole_number(name, value, 1),
+    "peaks": lambda name, value: whole_number(name, value, 1),
+    "condition": _number(1, MOST_CONDITION),
+    "rotation": _number(0, 180),
+    "block": lambda name, value: whole_number(name, value, 1, 10**9),
+    "funnel": _number(0, 1),
+    "local_height": lambda name, value: _positive(name, value, 1),
+    "global_width": _positive,
+    "noise_sd": _zero_or_positive,
+    "scale": _choice(*SCALES),
+    "cost": _number(0, _MOST_SECONDS),
+    "bound": _positive,
+    "variances": _variance_range,
+    "angles": _choice("random", "fixed"),
+    "mean_sd": _spread,
+    "global_sd": _spread,
+    "global_height": _positive,
+}
+KNOBS = tuple(_CHECKS)

@@ -1,0 +1,178 @@
+"""Finding the peak that is highest at a point, without working out most of the others.
+
+All is done in logarithms. The drop of peak i at x is ln(G*/h_i) + |U_i (x - μ_i)|² / 2n, where U_i is upper triangular
+and U_iᵀ U_i = Σ_i⁻¹. By Eqs. (1) and (3) of the paper, the least drop is ln(G* / G(x)).
+
+One matrix product bounds every peak's drop from below. The most promising peak is worked out first, and any other only
+for as long as it can still win. The winner's drop is summed in the same way whatever was skipped, so no bit depends on
+the pruning, on the batch or on earlier calls.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from hillrace.engine.batch import COMPILED_ROWS
+from hillrace.engine.kernel import accessor, inline, step
+from hillrace.engine.lanes import (
+    broadcast,
+    load,
+    minimum,
+    smallest,
+    store,
+    total,
+)
+from hillrace.engine.matrices import multiply
+from hillrace.engine.memory import LANES, Floats, Indices, Record, integer_view, padded, record_at, view
+
+SEARCH_FIELDS = [
+    ("dim", np.int64),
+    ("peaks", np.int64),  # also stands for "no peak"
+    ("chunk", np.int64),  # how many points are bounded at once
+    ("stride", np.int64),  # the doubles in one peak's row of `shapes`
+    ("shapes", np.int64),  # per peak: the padded mean, then U in panels of LANES rows, column by column
+    ("depths", np.int64),  # ln(G*/h_i)
+    ("centre", np.int64),
+    ("wide", np.int64),  # times (x - centre, |x - centre|², 1), this gives each drop as if all axes were the widest
+    ("narrow", np.int64),  # and this, squared, what the narrowest axis adds to that; 0 where it is not worth it
+]
+SEARCH_LAYOUT = np.dtype(SEARCH_FIELDS)
+
+
+def work_size(dim: int, peaks: int, chunk: int) -> int:
+    """How many doubles `search` needs to work in."""
+    return (dim + 2 + LANES) // LANES * LANES * (1 + chunk) + 2 * chunk * (peaks + LANES)
+
+
+@accessor
+def _features(land: Record, work: int, rows: int) -> Floats:
+    return view(work + 8 * padded(land.dim), (rows, padded(land.dim + 2)))
+
+
+@accessor
+def lower_bounds(land: Record, work: int, rows: int) -> Floats:
+    """Per point of the last search and per peak, a number that the drop is not below. The padding is NaN."""
+    return view(work + 8 * (padded(land.dim) + land.chunk * padded(land.dim + 2)), (rows, padded(land.peaks)))
+
+
+@inline
+def drop_of(land: Record, work: int, peak: int, x: Floats, limit: float) -> float:
+    """The peak's drop at the padded point x; or, once that is sure to exceed `limit`, the part summed so far."""
+    n, width = land.dim, padded(land.dim)
+    shape, offset = view(land.shapes + 8 * land.stride * peak, land.stride), view(work, width)
+    depth, scale = view(land.depths, land.peaks)[np.uint64(peak)], 0.5 / n
+    for j in range(0, width, LANES):
+        store(offset, j, load(x, j) - load(shape, j))
+
+    squares, at = broadcast(0.0), width
+    for first in range(0, n, LANES):
+        a = b = c = d = broadcast(0.0)  # four sums, so that none waits for another
+        j = first
+        while j + 4 <= n:
+            a += load(shape, at) * offset[np.uint64(j)]
+            b += load(shape, at + LANES) * offset[np.uint64(j + 1)]
+            c += load(shape, at + 2 * LANES) * offset[np.uint64(j + 2)]
+            d += load(shape, at + 3 * LANES) * offset[np.uint64(j + 3)]
+            j, at = j + 4, at + 4 * LANES
+        while j < n:
+            a += load(shape, at) * offset[np.uint64(j)]
+            j, at = j + 1, at + LANES
+        whitened = (a + b) + (c + d)
+        squares += whitened * whitened
+        if first + 2 * LANES < n and depth + scale * total(squares) > limit:
+            break
+    return depth + scale * total(squares)
+
+
+@step
+def search(land: Record, work: int, x: Floats, rows: Indices, drops: Floats, winners: Indices) -> None:
+    """For up to `land.chunk` of the padded rows of x, lower `drops` to the least drop and name its peak in `winners`.
+
+    Both stay as they are where no peak's drop is that low. Of equal peaks, the first wins.
+    """
+    bounds = _bound(land, work, x, rows)
+    for k, i in enumerate(rows):
+        peak = _most_promising(bounds[k])
+        if peak < land.peaks and bounds[k, peak] <= drops[i]:
+            _contend(land, work, peak, x[i], bounds[k], drops, winners, i)
+    # Peaks in the outer loop, so that each matrix is fetched once for all points.
+    for first in range(0, land.peaks, LANES):
+        for k, i in enumerate(rows):
+            hopeful = _bits(load(bounds[k], first) <= drops[i])
+            while hopeful:
+                peak = first + trailing_zeros(hopeful)
+                hopeful &= hopeful - 1
+                if peak != winners[i]:
+                    _contend(land, work, peak, x[i], bounds[k], drops, winners, i)
+
+
+@inline
+def _contend(
+    land: Record, work: int, peak: int, x: Floats, bounds: Floats, drops: Floats, winners: Indices, i: int
+) -> None:
+    drop = bounds[peak] = drop_of(land, work, peak, x, drops[i])
+    if drop < drops[i] or (drop == drops[i] and peak < winners[i]):
+        drops[i], winners[i] = drop, peak
+
+
+@accessor
+def _bound(land: Record, work: int, x: Floats, rows: Indices) -> Floats:
+    n, features, bounds = land.dim, _features(land, work, len(rows)), lower_bounds(land, work, len(rows))
+    for k in range(len(rows)):
+        squares = broadcast(0.0)
+        for j in range(0, n, LANES):
+            centred = load(x[rows[k]], j) - load(view(land.centre, n), j)
+            store(features[k], j, centred)
+            squares += centred * centred
+        features[k, n], features[k, n + 1] = total(squares), 1.0
+    multiply(features, view(land.wide, (n + 2, bounds.shape[1])), bounds)
+    if land.narrow:
+        extra = view(np.int64(bounds.ctypes.data) + 8 * bounds.size, bounds.shape)
+        multiply(features, view(land.narrow, (n + 2, bounds.shape[1])), extra)
+        for k in range(len(rows)):
+            for j in range(0, bounds.shape[1], LANES):
+                store(bounds[k], j, load(bounds[k], j) + load(extra[k], j) * load(extra[k], j))
+    return bounds
+
+
+@inline
+def least(bounds: Floats) -> float:
+    """The least number of a padded row, NaN aside."""
+    even = odd = broadcast(math.inf)
+    for j in range(0, len(bounds) - LANES, 2 * LANES):
+        even, odd = minimum(load(bounds, j), even), minimum(load(bounds, j + LANES), odd)
+    return smallest(minimum(load(bounds, len(bounds) - LANES), minimum(even, odd)))
+
+
+@inline
+def _most_promising(bounds: Floats) -> int:
+    lowest = least(bounds)
+    for j in range(0, len(bounds), LANES):
+        found = _bits(load(bounds, j) == lowest)
+        if found:
+            return j + trailing_zeros(found)
+    return len(bounds)
+
+
+@intrinsic
+def _bits(_: Any, mask: Any) -> Any:
+    """A mask as an integer, with lane 0 in the lowest bit."""
+    return types.int64(mask), lambda _, builder, __, args: builder.zext(
+        builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64)
+    )
+
+
+@step
+def landscape_search(address: int, work: int, x: Floats, drops: Floats, winners: Indices) -> None:
+    """`search` for any number of padded rows. The first COMPILED_ROWS doubles of `work` hold their numbers."""
+    land = record_at(address, SEARCH_LAYOUT)
+    for first in range(0, len(x), land.chunk):
+        rows = integer_view(work, min(land.chunk, len(x) - first))
+        for k in range(len(rows)):
+            rows[k] = first + k
+        search(land, work + 8 * COMPILED_ROWS, x, rows, drops, winners)
