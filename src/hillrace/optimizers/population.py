@@ -54,7 +54,7 @@ def rank_order(f: Floats, order: Indices, spare: Indices) -> None:
     length = max(1, -(-n >> passes))
     source, target = (spare, order) if passes % 2 else (order, spare)
     for start in range(0, n, length):
-        _order_by_counting(f[start : start + length], start, source[start : start + length])
+        _order_by_counting(f[start : start + length], start, source[start : start + length], target)
     for _ in range(passes):
         for start in range(0, n, 2 * length):
             _merge(f, source, start, min(n, start + length), min(n, start + 2 * length), target)
@@ -62,19 +62,18 @@ def rank_order(f: Floats, order: Indices, spare: Indices) -> None:
 
 
 @inline
-def _order_by_counting(f: Floats, first: int, order: Indices) -> None:
-    """A value's place is the number of smaller ones, or the next free place after that."""
+def _order_by_counting(f: Floats, first: int, order: Indices, taken: Indices) -> None:
+    """A value's place is the number of smaller ones, plus that of equal ones before it."""
     for i in range(len(f)):
-        order[i] = -1
+        taken[i] = 0
     for i in range(len(f)):
         smaller = broadcast(0.0)
         for j in range(0, len(f), LANES):
             smaller += where(load_within(f, j) < f[i], 1.0, 0.0)
         # Lanes past the end hold 0.
         place = int(total(smaller)) - (-len(f) % LANES if f[i] > 0.0 else 0)
-        while order[place] >= 0:
-            place += 1
-        order[place] = first + i
+        order[place + taken[place]] = first + i
+        taken[place] += 1
 
 
 @inline
