@@ -245,8 +245,8 @@ def test_settings_that_cannot_work_are_refused():
         hr.minimize(sphere, [(0, 1)] * 10, method=hr.method("ma-lsch-cma", ils=10), budget=5)
     with pytest.raises(ValueError, match="2,000 variables p must be at most 33"):
         hr.minimize(sphere, [(0, 1)] * 2000, method="ma-lsch-cma", budget=5)
-    with pytest.raises(ValueError, match="at most 5,000 variables"):
-        hr.minimize(sphere, [(0, 1)] * 5001, method="ipop-cma-es", budget=5)
+    with pytest.raises(ValueError, match="at most 2,000 variables"):
+        hr.minimize(sphere, [(0, 1)] * 2001, method="ipop-cma-es", budget=5)
 
 
 @pytest.mark.parametrize("name", FAMILY)

@@ -9,7 +9,7 @@ from hillrace.engine.kernel import inline, kernel
 from hillrace.engine.memory import Floats, Record
 from hillrace.engine.params import Param
 
-MOST_DIMENSIONS = 5000  # three matrices of 200 MB
+MOST_DIMENSIONS = 2000  # here one decomposition takes seconds, during which the run cannot be stopped
 _MOST_NUMBERS = 2**24  # in one generation: 128 MB
 
 Offspring = Annotated[float, Param("Offspring at first: λ = 4 + ⌊a ln D⌋.", valid=(0, 100), tune=(1, 10))]
