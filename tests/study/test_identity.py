@@ -1,0 +1,193 @@
+"""Which edits to the user's code make a new contestant, and that workers run the code that was digested."""
+
+import subprocess
+import sys
+
+import pytest
+from study.kit import assert_same, made_last
+
+import hillrace as hr
+from hillrace.study.parcel import Parcel
+
+FILES = {
+    "mine.py": """
+import dataclasses, enum, functools
+from random import gauss
+import numba
+import numpy as np
+from numpy.random import rand
+import helpers
+import pack.deep
+from helpers import shrink
+
+STEP = 0.5
+TABLE = np.arange(3.0)
+NAMES = {"alpha", "beta", "gamma"}
+UNUSED = 1
+
+class Mode(enum.Enum):
+    FAST = 1
+
+@dataclasses.dataclass
+class Settings:
+    reach: float = 0.25
+    @property
+    def twice(self):
+        return 2 * self.reach
+
+SETTINGS = Settings()
+
+@functools.cache
+def cached(n):
+    return n + 0.125
+
+@numba.njit
+def jitted(v):
+    return v * 0.75
+
+def make(factor):
+    return lambda v: factor * v
+
+CLOSED = make(0.375)
+
+def first(task, weight=0.625):
+    from lazy import LATE
+    helpers.rng = task.rng
+    scale = shrink(STEP) * TABLE[1] * len(NAMES) * Mode.FAST.value * SETTINGS.twice * cached(1) * weight * LATE
+    scale *= CLOSED(jitted.py_func(pack.deep.DEPTH))
+    task([scale * (gauss(0, 1) + rand() + helpers.draw()) for _ in range(task.dim)])
+
+def second(task):
+    task(task.rng.random(task.dim) * 3)
+""",
+    "helpers.py": """
+import threading
+LOCK = threading.Lock()
+RATE = 0.9
+rng = None
+
+def shrink(v):
+    return v * RATE
+
+def draw():
+    return rng.random() + 0.01
+
+def idle():
+    return 7
+""",
+    "lazy.py": "LATE = 1.5\n",
+    "pack/__init__.py": "",
+    "pack/deep.py": "DEPTH = 1.25\n",
+}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def edit(project, old, new):
+    (file,) = [project / name for name, text in FILES.items() if old in text]
+    file.write_text(file.read_text().replace(old, new))
+
+
+def digests(project):
+    return [Parcel(hr.method(f"{project}/mine.py:{name}")).code for name in ("first", "second")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("gauss(0, 1)", "gauss(0, 2)"),
+        ("+ rand()", "- rand()"),
+        ("STEP = 0.5", "STEP = 0.6"),
+        ("arange(3.0)", "arange(4.0)"),
+        ('"gamma"', '"delta"'),
+        ("FAST = 1", "FAST = 2"),
+        ("Settings()", "Settings(0.3)"),
+        ("2 * self", "3 * self"),
+        ("0.125", "0.126"),
+        ("0.75", "0.76"),
+        ("0.375", "0.376"),
+        ("0.625", "0.626"),
+        ("RATE = 0.9", "RATE = 0.8"),
+        ("+ 0.01", "+ 0.02"),
+        ("LATE = 1.5", "LATE = 1.6"),
+        ("DEPTH = 1.25", "DEPTH = 1.26"),
+    ],
+)
+def test_an_edit_to_anything_it_uses_changes_that_contestant_alone(project, old, new):
+    first, second = digests(project)
+    edit(project, old, new)
+    assert digests(project)[0] != first and digests(project)[1] == second
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("UNUSED = 1", "UNUSED = 2"), ("return 7", "return 8"), ("def first(", "# A comment.\n\n\ndef first(")],
+)
+def test_other_edits_change_nothing(project, old, new):
+    before = digests(project)
+    edit(project, old, new)
+    assert digests(project) == before
+
+
+def test_the_digest_is_the_same_in_another_process_and_folder(project, tmp_path_factory, monkeypatch):
+    here, moved = digests(project)[0], project.rename(tmp_path_factory.mktemp("moved") / "project")
+    script = "import hillrace as hr, hillrace.study.parcel as p; print(p.Parcel(hr.method('mine.py:first')).code)"
+    monkeypatch.setenv("PYTHONHASHSEED", "123")
+    assert subprocess.run([sys.executable, "-c", script], cwd=moved, capture_output=True, text=True).stdout.strip() == here
+
+
+def test_workers_need_no_files_and_an_edit_reruns_one_contestant(project, caplog):
+    names, options = [f"{project}/mine.py:first", f"{project}/mine.py:second"], {"runs": 3, "budget": 5}
+    store = project / "study.db"
+    here = hr.compare(names, "soco/f1", workers=0, store=store, **options)
+    assert here.runs["value"].nunique() == 6
+
+    edit(project, "RATE = 0.9", "RATE = 0.8")
+    edited = hr.compare(names, "soco/f1", workers=0, store=store, **options)
+    assert made_last(store) == {"first": 3} and len(edited.runs) == 6
+
+    loaded = hr.method(names[0]), hr.method(names[1])
+    Parcel(loaded[0])  # imports lazy.py
+    for name in FILES:
+        (project / name).unlink()
+    assert_same(edited, hr.compare(loaded, "soco/f1", workers=2, **options))
+    assert "cannot be sent" not in caplog.text
+
+
+def test_files_of_the_same_names_in_two_folders_stay_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for folder, value in (("a", 1), ("b", 2)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "common.py").write_text(f"VALUE = {value}")
+        (tmp_path / folder / "de.py").write_text("import common\ndef de(task):\n    task([common.VALUE] * 2)")
+    monkeypatch.chdir(tmp_path)
+    runs = hr.compare(["a/de.py:de", "b/de.py:de"], "soco/f1", dims=2, runs=1, budget=1, workers=1).runs
+    assert {run.optimizer: run.x[0] for run in runs.itertuples()} == {"a/de.py:de": 1, "b/de.py:de": 2}
+
+
+def test_what_cannot_be_pickled_runs_here_and_is_never_reused(tmp_path, caplog):
+    def study(constant):
+        stream = (constant for _ in range(10**9))
+        problem = hr.Problem(lambda x: next(stream), [(0, 1)])
+        return hr.compare("random-search", problem, runs=2, budget=3, store=tmp_path / "study.db").runs["value"].tolist()
+
+    assert (study(1.0), study(2.0)) == ([1, 1], [2, 2])
+    assert "cannot be sent" in caplog.text and "never be reused" in caplog.text
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import hillrace as hr\n"
+        "print('top level')\n"
+        "problem = hr.Problem(lambda x: x[0], [(1, 2)])\n"
+        "print(hr.compare([lambda task: task([1.5])], problem, runs=4, budget=1, workers=2).runs['value'].sum())\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "top level\n6.0\n", done.stderr

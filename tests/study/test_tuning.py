@@ -1,0 +1,110 @@
+"""Tuning optimizers, alone and inside a study."""
+
+from typing import Annotated
+
+import numpy as np
+import pytest
+from study.kit import assert_same, command, query, start, stored, wait_until
+
+import hillrace as hr
+from hillrace.engine.faults import EveryRunFails
+
+
+def guess(task, at: Annotated[float, hr.Param(tune=(-1, 1))] = 0.9, idle: Annotated[int, hr.Param(tune=(1, 9))] = 5):
+    task(at + 0.01 * task.rng.standard_normal(task.dim))
+
+
+def bowls(suite, centre):
+    return [
+        hr.Problem(lambda x, k=k: k * np.sum((x - centre) ** 2), [(-1, 1)] * 2, f"{suite}{k}", optimum=0, suite=suite)
+        for k in (1, 2)
+    ]
+
+
+def test_the_tuner_finds_a_known_best_setting_within_its_trials(tmp_path):
+    found = hr.tune(guess, bowls("a", 0.3), trials=400, budget=1, workers=0, store=tmp_path / "tuning.db")
+    assert found.best["at"] == pytest.approx(0.3, abs=0.05)
+    assert stored(tmp_path / "tuning.db") <= len(found.history) <= 400
+    assert found.history["config"][0] == {"at": 0.9, "idle": 5}
+    assert list(hr.tune(hr.method(guess, idle=2), bowls("a", 0.3), trials=100, budget=1, workers=0).best) == ["at"]
+
+
+def test_the_winner_does_not_depend_on_the_workers():
+    one, many = (hr.tune("sade", "soco", trials=300, budget=500, seed=3, workers=count) for count in (1, 4))
+    assert one.best == many.best and one.history["cost"].equals(many.history["cost"])
+
+
+def test_a_study_holds_default_and_tuned_settings_side_by_side(tmp_path):
+    store, problems = tmp_path / "study.db", bowls("a", 0.3) + bowls("b", -0.5)
+    study = {"runs": 3, "budget": 1, "tune": 300, "workers": 0}
+    results = hr.compare([guess, "random-search"], problems, store=store, **study)
+    errors = results.runs.query("optimizer == 'guess'").pivot_table("error", "setting", "suite")
+    assert errors.idxmin().to_dict() == {"a": "tuned:a", "b": "tuned:b"}
+    assert len(results.runs) == 2 * 3 * 4 * 3 and [t.trials for t in results.tunings] == [300, 300]
+    assert any("tuned" in caveat.lower() for caveat in results.caveats())
+
+    seeds = {seed for (seed,) in query(store, "SELECT seed FROM runs WHERE trace = x''")}
+    assert seeds and seeds.isdisjoint(results.runs["seed"])
+    assert_same(results, hr.compare(["random-search", guess], problems[::-1], store=store, **study))
+    assert query(store, "SELECT count(*) FROM sessions") == [(1,)]
+
+
+def test_training_problems_can_be_stated():
+    tuning = hr.Tuning(trials=100, on=bowls("train", 0.3), budget=1, procedure="paper")
+    results = hr.compare([guess], "soco/f1", runs=1, budget=5, tune=tuning, workers=0)
+    assert results.runs["setting"].tolist() == ["default", "tuned:train"]
+    assert results.tunings[0].training == {("train1", 2), ("train2", 2)}
+
+
+def test_landscapes_are_tuned_on_fresh_instances():
+    lands = hr.landscapes(3, dim=2, peaks=3, seed=1)
+    (tuning,) = hr.compare([guess], lands, runs=1, budget=1, tune=100, workers=0).tunings
+    assert len(tuning.training) == 20 and tuning.training.isdisjoint((land.name, 2) for land in lands)
+
+
+def test_a_failure_that_the_race_acted_on_replays_as_a_failure(tmp_path, monkeypatch):
+    def fragile(task, at: Annotated[float, hr.Param(tune=(-1, 1))] = 0.9):
+        import os
+
+        if at < float(os.environ["LEAST"]):
+            raise OSError("no licence")
+        task([at, at])
+
+    def tuned(store):
+        return hr.tune(fragile, bowls("a", 0.3), trials=200, budget=1, workers=0, store=tmp_path / store)
+
+    monkeypatch.setenv("LEAST", "0.5")
+    first = tuned("a.db")
+    assert first.failures > 0 and first.best["at"] >= 0.5
+    monkeypatch.setenv("LEAST", "2")
+    with pytest.raises(EveryRunFails, match="no licence"):
+        tuned("b.db")
+    monkeypatch.setenv("LEAST", "-1")
+    assert tuned("a.db").best == first.best
+    assert tuned("b.db").failures == 0
+
+
+def test_killed_in_its_second_race_it_ends_the_same_and_repeats_nothing(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(
+        "import os, time, typing, hillrace as hr\n"
+        "def slow(task, at: typing.Annotated[float, hr.Param(tune=(-50, 50))] = 0.0):\n"
+        "    time.sleep(float(os.environ['PAUSE']))\n"
+        "    task(at + task.rng.standard_normal(task.dim))\n"
+    )
+    monkeypatch.setenv("PAUSE", "0")
+    expected = hr.tune(f"{tmp_path}/mine.py:slow", "soco", trials=300, budget=1, workers=0)
+    arguments = ["tune", "mine.py:slow", "--on", "soco", "--trials", 300, "--budget", 1, "--out", "out"]
+    store, first_race = tmp_path / "out/study.db", (expected.history["race"] == 1).sum()
+
+    monkeypatch.setenv("PAUSE", "0.02")
+    tuning = start(tmp_path, *arguments, "--workers", 1)
+    wait_until(lambda: stored(store) > first_race)
+    tuning.kill(), tuning.communicate()
+    kept = stored(store)
+    assert kept < len(expected.history)
+
+    monkeypatch.setenv("PAUSE", "0")
+    monkeypatch.setenv("PYTHONHASHSEED", "7")
+    assert str(expected.best["at"]) in command(tmp_path, *arguments).stdout
+    assert query(store, "SELECT count(*) FROM runs WHERE session = 1") == [(kept,)]
+    assert stored(store) == len(expected.history)
