@@ -114,7 +114,7 @@ def tune(
     contestant, seed = Parcel(method(optimizer)), whole_number("seed", seed, 0)
     wish = Tuning(trials, procedure=procedure, settings=settings or {})
     training = make_training(wish, gather_problems(problems, dim, shifts), budget)
-    if not (space := tuning_space(contestant)).names:
+    if not (space := tuning_space(contestant.content)).names:
         raise ValueError(
             f"{contestant.content.label} has nothing to tune. Declare a parameter, as in "
             "F: Annotated[float, hillrace.Param(tune=(0.1, 1))] = 0.5."

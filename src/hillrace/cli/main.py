@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hillrace.cli import check, results, studies
+from hillrace.cli import check, results, studies, tune
 from hillrace.engine.faults import EveryRunFails
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(studies.demo)
 app.command()(studies.compare)
 app.command()(studies.run)
+app.command()(tune.tune)
 app.command()(check.check)
 app.command()(results.report)
 app.command()(results.export)

@@ -34,7 +34,7 @@ def conduct(study: Study, session: Session, record: dict[str, Any]) -> None:
     for training in study.trainings:
         for label, method in study.contestants.items():
             entry = _Entry(label, f"tuned:{training.name}", method, {}, "has nothing to tune")
-            if tuning_space(method).names:
+            if tuning_space(method.content).names:
                 waiting[len(entries)], entry = training, entry._replace(changes=None, note="")
             entries.append(entry)
 
@@ -76,7 +76,7 @@ def preview(study: Study, execution: Execution) -> str:
         from hillrace.tuning.iterated import describe_schedule
 
         for label, method in study.contestants.items():
-            if (space := tuning_space(method)).names:
+            if (space := tuning_space(method.content)).names:
                 lines += ["", f"Tuning {label} on {training.in_words}, then {sum(study.runs):,} runs of its winner."]
                 lines.append(describe_schedule(space, training.trials, training.settings))
     return "\n".join(lines)

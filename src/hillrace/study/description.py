@@ -78,7 +78,7 @@ def describe_study(
 def check_contestant(contestant: Parcel, problems: Sequence[Parcel], trainings: Sequence[Training]) -> None:
     for dim in {parcel.content.dim for parcel in (*problems, *(p for t in trainings for p in t.problems))}:
         contestant.content.check_fits(dim)
-    if trainings and (space := tuning_space(contestant)).names:
+    if trainings and (space := tuning_space(contestant.content)).names:
         from hillrace.tuning.iterated import check_trials
 
         for training in trainings:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hillrace.engine.faults import EveryRunFails
+from hillrace.optimizers.method import Method
 from hillrace.study.backlog import Job
 from hillrace.study.outcome import Outcome
 from hillrace.study.parcel import Parcel
@@ -36,13 +37,12 @@ class Training:
         return f"{self.name}, D = {', '.join(map(str, dims))}"
 
 
-def tuning_space(method: Parcel) -> "Space":
+def tuning_space(method: Method) -> "Space":
     """The tunable parameters, apart from those that the user has set."""
     from hillrace.tuning.space import Space
 
-    parameters, options = method.content.parameters, method.content.options
-    held = {name: method.content.values[name] for name, p in parameters.items() if name in options or not p.tunable}
-    return Space.from_declarations(parameters, held)
+    held = [name for name, parameter in method.parameters.items() if name in method.options or not parameter.tunable]
+    return Space.from_declarations(method.parameters, {name: method.values[name] for name in held})
 
 
 def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], seed: int) -> list["TuningResult"]:
@@ -63,7 +63,7 @@ class _Tuning:
     def run(self) -> "TuningResult":
         from hillrace.tuning.iterated import iterated_race
 
-        space, training = tuning_space(self._method), self._training
+        space, training = tuning_space(self._method.content), self._training
         default = {name: value for name, value in self._method.content.active.items() if name in space.names}
         return iterated_race(
             space,

@@ -1,0 +1,62 @@
+"""`hillrace tune`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hillrace.cli import options
+
+
+def tune(
+    optimizer: Annotated[str | None, typer.Argument(help='A name, file.py:function or "name(fixed=value, ...)".')] = None,
+    on: options.On = None,
+    scenario: Annotated[
+        Path | None, typer.Option("--scenario", "-s", metavar="FILE", help="Run this irace scenario instead.")
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Runs that the tuner may spend; by default 5000, or the scenario's.")
+    ] = None,
+    dim: Annotated[int | None, typer.Option(metavar="D", help="The dimension to train at; 10 by default.")] = None,
+    budget: options.Budget = None,
+    procedure: Annotated[str, typer.Option(metavar="NAME", help="default, irace (no model) or paper.")] = "default",
+    seed: Annotated[int | None, typer.Option(metavar="N", help="By default 0, or the scenario's.")] = None,
+    shifts: options.Shifts = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder for the runs and results; by default hillrace-tuning.")
+    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    time_limit: options.TimeLimit = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Tune an optimizer by iterated racing, or run an irace project. Run again, it carries on where it stopped.
+
+    Example: hillrace tune sade --on cec2005 --dim 10 --trials 5000
+    """
+    common: dict[str, Any] = {"workers": workers, "dry_run": dry_run, "procedure": procedure}
+    if scenario is not None:
+        others = {"an optimizer": optimizer, "--on": on, "--dim": dim, "--budget": budget, "--shifts": shifts}
+        for name, value in (others | {"--scheduler": scheduler, "--time-limit": time_limit}).items():
+            if value is not None:
+                raise ValueError(f"A scenario says what to run and how, so it does not go with {name}.")
+        from hillrace.cli.scenario import run_scenario
+
+        run_scenario(scenario, out=out, seed=seed, trials=trials, **common)
+        return
+    if optimizer is None or not on:
+        raise ValueError("Name an optimizer and what to train on, as in `tune sade --on cec2005`, or a --scenario.")
+
+    from hillrace.api import studies
+    from hillrace.cli.tuning_output import print_elites, write_result
+    from hillrace.optimizers.method import method
+    from hillrace.study.training import tuning_space
+
+    chosen, out = method(options.contestant(optimizer)[1]), out or Path("hillrace-tuning")
+    common |= {"store": out / "study.db", "client": scheduler, "time_limit": time_limit, "shifts": shifts}
+    trials = 5000 if trials is None else trials
+    result = studies.tune(chosen, on, trials=trials, dim=dim, budget=budget, seed=seed or 0, **common)
+    if not dry_run:
+        space = tuning_space(chosen)
+        print(f"# Wrote {', '.join(file.name for file in write_result(result, space, out))} to {out}.")
+        print_elites(result, space)
