@@ -17,20 +17,20 @@ from hillrace.engine.run import Run
 
 POINT = numba.types.Array(numba.float64, 1, "C", readonly=True)
 ROWS = numba.types.Array(numba.float64, 2, "C", readonly=True)
+VALUES = numba.float64[::1]
 
 
 def as_points(x: Any, dim: int, owner: str) -> Floats:
     """`x` as a contiguous point, or rows of points, of `dim` real numbers."""
-    wanted = f"{owner} takes a point of {dim} numbers, or rows of {dim}"
     try:
         array = np.asarray(x)
         if array.dtype.kind not in "fiub":
             raise ValueError
     except ValueError:
-        raise TypeError(f"{wanted}, not {x!r:.80}.") from None
+        raise TypeError(f"{owner} takes a point of {dim} numbers, or rows of {dim}, not {x!r:.80}.") from None
     if array.ndim not in (1, 2) or array.shape[-1] != dim:
-        raise ValueError(f"{wanted}, not an array of shape {array.shape}.")
-    return np.ascontiguousarray(array, dtype=np.float64)
+        raise ValueError(f"{owner} takes a point of {dim} numbers, or rows of {dim}, not the shape {array.shape}.")
+    return np.ascontiguousarray(array, np.float64)
 
 
 class Direct:
@@ -40,15 +40,13 @@ class Direct:
         self._run = Run(objective, box, MOST_EVALUATIONS, noise_seed=noise_seed)
         self.address = self._run.address
         self.point = entry_point(_point_value, numba.int64, POINT, nogil=False)
+        self._rows = entry_point(_row_values, numba.int64, ROWS, numba.boolean, numba.float64, VALUES, nogil=False)
 
-    def rows(self, x: Floats, noise: bool) -> Floats:
+    def rows(self, x: Floats, noise: bool, offset: float) -> Floats:
         values = np.empty(len(x))
-        entry_point(_row_values, *_ROW_ARGUMENTS, nogil=False)(self.address, x, noise, values)
-        self._run.callbacks.raise_failure()
+        if not self._rows(self.address, x, noise, offset, values):
+            self._run.callbacks.raise_failure()
         return values
-
-
-_ROW_ARGUMENTS = (numba.int64, ROWS, numba.boolean, numba.float64[::1])
 
 
 @step
@@ -62,7 +60,7 @@ def _point_value(address: int, x: Floats) -> float:
 
 
 @step
-def _row_values(address: int, x: Floats, noise: bool, values: Floats) -> None:
+def _row_values(address: int, x: Floats, noise: bool, offset: float, values: Floats) -> bool:
     run = record_at(address, RUN_LAYOUT)
     run.stop, noise_state = 0, run.noise_state
     for first in range(0, len(x), run.capacity):
@@ -70,11 +68,12 @@ def _row_values(address: int, x: Floats, noise: bool, values: Floats) -> None:
         for i in range(rows):
             _copy(run, x[first + i], i)
         if call(run.objective, run, rows) < rows:
-            return
+            return False
         for i in range(rows):
-            values[first + i] = seen_values(run)[i] if noise else clean_values(run)[i]
+            values[first + i] = (seen_values(run)[i] if noise else clean_values(run)[i]) + offset
     if not noise:
         run.noise_state = noise_state
+    return True
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numba
 import numpy as np
 
-from hillrace.engine.direct import POINT, ROWS, as_points
+from hillrace.engine.direct import POINT, ROWS, VALUES, as_points
 from hillrace.engine.kernel import entry_point, step
 from hillrace.engine.memory import Floats, record_at
 from hillrace.engine.referee import RUN_LAYOUT, evaluate, evaluate_all, exhausted
@@ -105,7 +105,7 @@ class Task:
 def task_kernels() -> tuple[Any, Any]:
     return (
         entry_point(_task_point, numba.int64, POINT, nogil=False),
-        entry_point(_task_rows, numba.int64, ROWS, numba.float64[::1], nogil=False),
+        entry_point(_task_rows, numba.int64, ROWS, VALUES, nogil=False),
     )
 
 

@@ -5,6 +5,7 @@ far below 1e-14 survive. A zero adds nothing to a sum over coordinates, so only 
 """
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -58,37 +59,83 @@ class Block(IntEnum):
 
 
 @step
-def block_value(block: int, z: Floats, n: int) -> float:
+def add_block(block: int, z: Floats, n: int, values: Floats) -> None:
+    """Add the block's value at each row of z to `values`."""
     if block == Block.SPHERE:
-        return _sphere(z, n)
-    if block == Block.SCHWEFEL_1_2:
-        return _schwefel_1_2(z, n)
-    if block == Block.SCHWEFEL_2_21:
-        return _schwefel_2_21(z, n)
-    if block == Block.SCHWEFEL_2_22:
-        return _schwefel_2_22(z, n)
-    if block == Block.ELLIPTIC:
-        return _elliptic(z, n)
-    if block == Block.RASTRIGIN:
-        return _rastrigin(z, n)
-    if block == Block.GRIEWANK:
-        return _griewank(z, n)
-    if block == Block.ACKLEY:
-        return _ackley(z, n)
-    if block == Block.WEIERSTRASS:
-        return _weierstrass(z, n)
-    return _sum_over_pairs(block, z, n)
+        _sphere(z, n, values)
+    elif block == Block.SCHWEFEL_1_2:
+        _schwefel_1_2(z, n, values)
+    elif block == Block.SCHWEFEL_2_21:
+        _schwefel_2_21(z, n, values)
+    elif block == Block.SCHWEFEL_2_22:
+        _schwefel_2_22(z, n, values)
+    elif block == Block.ELLIPTIC:
+        _elliptic(z, n, values)
+    elif block == Block.RASTRIGIN:
+        _rastrigin(z, n, values)
+    elif block == Block.GRIEWANK:
+        _griewank(z, n, values)
+    elif block == Block.ACKLEY:
+        _ackley(z, n, values)
+    elif block == Block.WEIERSTRASS:
+        _weierstrass(z, n, values)
+    elif block == Block.ROSENBROCK:
+        _rosenbrock(z, n, n - 1, values)
+    elif block == Block.SCAFFER_F6:
+        _scaffer_f6(z, n, n, values)
+    elif block == Block.GRIEWANK_ROSENBROCK:
+        _griewank_rosenbrock(z, n, n, values)
+    elif block == Block.GRIEWANK_ROSENBROCK_AT_ONE:
+        _griewank_rosenbrock_at_one(z, n, n, values)
+    elif block == Block.BOHACHEVSKY:
+        _bohachevsky(z, n, n - 1, values)
+    else:
+        _schaffer(z, n, n if block == Block.EXTENDED_F10 else n - 1, values)
+
+
+def _each_row(formula: Callable[[Floats, int], float]) -> Callable[[Floats, int, Floats], None]:
+    """The loop over rows stands inside each block, where one row's long chain of steps overlaps with the next's."""
+    one_row = inline(formula)
+
+    def rows(z: Floats, n: int, values: Floats) -> None:
+        for row in range(len(z)):
+            values[row] += one_row(z[row], n)
+
+    rows.__qualname__ = f"{formula.__name__}_of_rows"  # compiled functions are linked by name
+    return step(rows)
+
+
+def _each_pair(formula: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Floats, int, int, Floats], None]:
+    """Sum a term over the first `pairs` of (z₁, z₂), …, (zₙ₋₁, zₙ), (zₙ, z₁): all n for a ring, n - 1 for a chain."""
+    term = inline(formula)
+
+    def rows(z: Floats, n: int, pairs: int, values: Floats) -> None:
+        for row in range(len(z)):
+            terms = broadcast(0.0)
+            for i in range(0, pairs, LANES):
+                u, place = load(z[row], i), counting_from(i)
+                v = where(place == n - 1, z[row, 0], successors(u, load(z[row], i + LANES if i + LANES < n else i)))
+                terms += where(place < pairs, term(u, v), 0.0)
+            values[row] += total(terms)
+
+    rows.__qualname__ = f"{formula.__name__}_of_rows"
+    return step(rows)
 
 
 @inline
-def _sphere(z: Floats, n: int) -> float:
+def _squared_length(z: Floats, n: int) -> float:
     terms = broadcast(0.0)
     for i in range(0, n, LANES):
         terms += load(z, i) * load(z, i)
     return total(terms)
 
 
-@inline
+@_each_row
+def _sphere(z: Floats, n: int) -> float:
+    return _squared_length(z, n)
+
+
+@_each_row
 def _schwefel_1_2(z: Floats, n: int) -> float:
     """Σᵢ (z₁ + … + zᵢ)²"""
     terms, before = broadcast(0.0), 0.0
@@ -99,7 +146,7 @@ def _schwefel_1_2(z: Floats, n: int) -> float:
     return total(terms)
 
 
-@inline
+@_each_row
 def _schwefel_2_21(z: Floats, n: int) -> float:
     """max |zᵢ|"""
     top = sizes = broadcast(0.0)
@@ -109,7 +156,7 @@ def _schwefel_2_21(z: Floats, n: int) -> float:
     return math.nan if math.isnan(total(sizes)) else largest(top)
 
 
-@inline
+@_each_row
 def _schwefel_2_22(z: Floats, n: int) -> float:
     """Σ|zᵢ| + Π|zᵢ|"""
     terms, factors = broadcast(0.0), broadcast(1.0)
@@ -130,7 +177,7 @@ def _huge_product(z: Floats, n: int) -> float:
     return 0.0 if smallest(least) == 0 else math.exp(total(logs))
 
 
-@inline
+@_each_row
 def _elliptic(z: Floats, n: int) -> float:
     """Σ 10^(6(i-1)/(n-1)) zᵢ²"""
     terms, rate = broadcast(0.0), math.log(1e6) / (n - 1)
@@ -139,7 +186,7 @@ def _elliptic(z: Floats, n: int) -> float:
     return total(terms)
 
 
-@inline
+@_each_row
 def _rastrigin(z: Floats, n: int) -> float:
     """Σ zᵢ² - 10 cos 2πzᵢ + 10"""
     terms = broadcast(0.0)
@@ -149,26 +196,26 @@ def _rastrigin(z: Floats, n: int) -> float:
     return total(terms)
 
 
-@inline
+@_each_row
 def _griewank(z: Floats, n: int) -> float:
     """Σ zᵢ²/4000 + 1 - Π cos(zᵢ/√i), with each cosine as 1 - s and the product as 1 - q."""
     q = broadcast(0.0)
     for i in range(0, n, LANES):
         s = 2 * sinpi_squared(load(z, i) * load(_GRIEWANK_TURNS, i))
         q = q + s - q * s
-    return _sphere(z, n) * (1 / 4000) + either(q)
+    return _squared_length(z, n) * (1 / 4000) + either(q)
 
 
-@inline
+@_each_row
 def _ackley(z: Floats, n: int) -> float:
     """20 + e - 20 exp(-0.2 √mean zᵢ²) - exp(mean cos 2πzᵢ)"""
     ripple = broadcast(0.0)
     for i in range(0, n, LANES):
         ripple += sinpi_squared(load(z, i))
-    return abs(20 * math.expm1(-0.2 * math.sqrt(_sphere(z, n) / n)) + math.e * math.expm1(-2 * total(ripple) / n))
+    return abs(20 * math.expm1(-0.2 * math.sqrt(_squared_length(z, n) / n)) + math.e * math.expm1(-2 * total(ripple) / n))
 
 
-@inline
+@_each_row
 def _weierstrass(z: Floats, n: int) -> float:
     """Σᵢ Σₖ 2⁻ᵏ [cos(2π3ᵏ(zᵢ + ½)) - cos(π3ᵏ)] for k = 0…20, which is Σᵢ Σₖ 2¹⁻ᵏ sin²(π3ᵏzᵢ)."""
     terms = broadcast(0.0)
@@ -192,31 +239,19 @@ def _seven_octaves(t: Lanes) -> Lanes:
     return terms
 
 
-@inline
-def _sum_over_pairs(block: int, z: Floats, n: int) -> float:
-    """Sum a term over (z₁, z₂), …, (zₙ₋₁, zₙ) and, for the blocks that close the ring, (zₙ, z₁)."""
-    pairs = n - 1 if block in (Block.ROSENBROCK, Block.SCHAFFER, Block.BOHACHEVSKY) else n
-    terms = broadcast(0.0)
-    for i in range(0, pairs, LANES):
-        u, place = load(z, i), counting_from(i)
-        v = where(place == n - 1, z[0], successors(u, load(z, i + LANES if i + LANES < n else i)))
-        terms += where(place < pairs, _pair_term(block, u, v), 0.0)
-    return total(terms)
+@_each_pair
+def _rosenbrock(u: Lanes, v: Lanes) -> Lanes:
+    return _rosenbrock_term(u, v)
 
 
-@inline
-def _pair_term(block: int, u: Lanes, v: Lanes) -> Lanes:
-    if block == Block.ROSENBROCK:
-        return _rosenbrock_term(u, v)
-    if block == Block.GRIEWANK_ROSENBROCK:
-        return _griewank_term(_rosenbrock_term(u, v))
-    if block == Block.GRIEWANK_ROSENBROCK_AT_ONE:
-        return _griewank_term(_rosenbrock_term(u - 1, v - 1))
-    if block == Block.BOHACHEVSKY:
-        # u² + 2v² - 0.3 cos 3πu - 0.4 cos 4πv + 0.7
-        return u * u + 2 * v * v + 0.6 * sinpi_squared(1.5 * u) + 0.8 * sinpi_squared(2 * v)
-    s = u * u + v * v
-    return _scaffer_term(s) if block == Block.SCAFFER_F6 else _schaffer_term(s)
+@_each_pair
+def _griewank_rosenbrock(u: Lanes, v: Lanes) -> Lanes:
+    return _griewank_term(_rosenbrock_term(u, v))
+
+
+@_each_pair
+def _griewank_rosenbrock_at_one(u: Lanes, v: Lanes) -> Lanes:
+    return _griewank_term(_rosenbrock_term(u - 1, v - 1))
 
 
 @inline
@@ -232,16 +267,24 @@ def _griewank_term(t: Lanes) -> Lanes:
     return t * t * (1 / 4000) + 2 * sinpi_squared(t * (0.5 / math.pi))
 
 
-@inline
-def _scaffer_term(s: Lanes) -> Lanes:
-    """½ + (sin²√s - ½) / (1 + 0.001s)², over one denominator."""
+@_each_pair
+def _bohachevsky(u: Lanes, v: Lanes) -> Lanes:
+    """u² + 2v² - 0.3 cos 3πu - 0.4 cos 4πv + 0.7"""
+    return u * u + 2 * v * v + 0.6 * sinpi_squared(1.5 * u) + 0.8 * sinpi_squared(2 * v)
+
+
+@_each_pair
+def _scaffer_f6(u: Lanes, v: Lanes) -> Lanes:
+    """½ + (sin²√s - ½) / (1 + 0.001s)² with s = u² + v², over one denominator."""
+    s = u * u + v * v
     d = 0.001 * s
     return (sinpi_squared(sqrt(s) * (1 / math.pi)) + d * (1 + 0.5 * d)) / ((1 + d) * (1 + d))
 
 
-@inline
-def _schaffer_term(s: Lanes) -> Lanes:
-    """s^0.25 (sin²(50 s^0.1) + 1)"""
+@_each_pair
+def _schaffer(u: Lanes, v: Lanes) -> Lanes:
+    """s^0.25 (sin²(50 s^0.1) + 1) with s = u² + v². Over a ring, it is the extended f₁₀."""
+    s = u * u + v * v
     root = exp(0.05 * log(s))
     tenth = root * root
     return where(s > 0, tenth * tenth * root * (sinpi_squared(tenth * (50 / math.pi)) + 1), s)

@@ -19,7 +19,7 @@ from hillrace.engine.objective import Compiled
 from hillrace.engine.vecmath import cospi, sinpi
 from hillrace.problems.benchmark import Benchmark, stored
 from hillrace.problems.blocks import Block as B
-from hillrace.problems.blocks import block_value, subtract
+from hillrace.problems.blocks import add_block, subtract
 from hillrace.problems.compositions import Family, composition
 from hillrace.problems.problem import Protocol, Traits
 
@@ -154,9 +154,10 @@ def _single_block(k: int, block: B, shift: Floats, matrix: Floats | None, noise:
 def cec2005_f1_to_f14(batch: Record, rows: int) -> int:
     """block((x - o)·M)"""
     f, x = record_at(batch.constants, _LAYOUT), points(batch, rows)
-    shift = view(f.shift, batch.width)
+    shift, values = view(f.shift, batch.width), clean_values(batch)
     z = shifted = view(batch.scratch, (rows, 2 * batch.width if f.trigonometric else batch.width))
     for i in range(rows):
+        values[i] = 0.0
         if f.trigonometric:
             _sine_and_cosine_gaps(x[i], shift, shifted[i])
         else:
@@ -164,10 +165,10 @@ def cec2005_f1_to_f14(batch: Record, rows: int) -> int:
     if f.matrix:
         z = view(batch.scratch + shifted.nbytes, (rows, batch.width))
         multiply(shifted, view(f.matrix, (2 * batch.width if f.trigonometric else batch.dim, batch.width)), z)
-    for i in range(rows):
-        clean_values(batch)[i] = clean = block_value(f.block, z[i], batch.dim)
-        if noisy(batch):
-            seen_values(batch)[i] = clean * (1 + f.noise * abs(normal_noise(batch)))
+    add_block(f.block, z, batch.dim, values)
+    if noisy(batch):
+        for i in range(rows):
+            seen_values(batch)[i] = values[i] * (1 + f.noise * abs(normal_noise(batch)))
     return rows
 
 

@@ -12,7 +12,7 @@ from hillrace.engine.matrices import multiply
 from hillrace.engine.memory import LANES, Floats, Record, padded_copy, record_at, view, width_of
 from hillrace.engine.objective import Compiled
 from hillrace.engine.vecmath import exp
-from hillrace.problems.blocks import Block, block_value, round_far_coordinates, subtract
+from hillrace.problems.blocks import Block, add_block, round_far_coordinates, subtract
 
 COMPONENTS = 10
 _SLOTS = 2 * LANES  # the components, padded
@@ -66,14 +66,15 @@ def cec2005_compositions(batch: Record, rows: int) -> int:
     scales, distances, heights = table[0], table[1 : rows + 1], table[rows + 1 : 2 * rows + 1]
     work = view(batch.scratch + table.nbytes, (3 * COMPILED_ROWS + 1, batch.width))
     origin, shifted, z, x = work[0], work[1 : rows + 1], work[rows + 1 : 2 * rows + 1], points(batch, rows)
+    values = clean_values(batch)
 
     if scales[0] == 0:
         # Each block is scaled to 2000 at (5, …, 5), with no shift subtracted.
         for j in range(batch.dim):
             shifted[0, j] = 5.0
         for c in range(COMPONENTS):
-            _component(f, c, batch.dim, shifted[:1], z[:1], origin, table)
-            scales[c] = 2000 / scales[c]
+            _component(f, c, batch.dim, shifted[:1], z[:1], origin, values)
+            scales[c] = 2000 / values[0]
 
     if f.rounded:
         x = work[2 * rows + 1 : 3 * rows + 1]
@@ -83,19 +84,21 @@ def cec2005_compositions(batch: Record, rows: int) -> int:
     for c in range(COMPONENTS):
         for i in range(rows):
             distances[i, c] = subtract(x[i], centres[c], shifted[i]) * f.reach[c]
-        _component(f, c, batch.dim, shifted, z, origin, heights)
+        _component(f, c, batch.dim, shifted, z, origin, values)
+        for i in range(rows):
+            heights[i, c] = values[i]
 
     for i in range(rows):
         clean, last_part = _mix(distances[i], heights[i], scales)
-        clean_values(batch)[i] = clean
+        values[i] = clean
         if noisy(batch):
             seen_values(batch)[i] = clean + (f.noise * clean + f.last_noise * last_part) * abs(normal_noise(batch))
     return rows
 
 
 @step
-def _component(f: Record, c: int, dim: int, shifted: Floats, z: Floats, origin: Floats, heights: Floats) -> None:
-    """heights[:, c] = φ((shifted/λ)·M)"""
+def _component(f: Record, c: int, dim: int, shifted: Floats, z: Floats, origin: Floats, values: Floats) -> None:
+    """values = φ((shifted/λ)·M)"""
     if f.matrices:
         multiply(shifted, view(f.matrices, (COMPONENTS, dim, len(origin)))[c], z)
     for i in range(len(z)):
@@ -104,7 +107,8 @@ def _component(f: Record, c: int, dim: int, shifted: Floats, z: Floats, origin: 
                 store(z[i], j, load(shifted[i], j) * f.shrink[c])
         if f.snapped[c]:
             round_far_coordinates(z[i], origin, z[i])
-        heights[i, c] = block_value(f.blocks[c], z[i], dim)
+        values[i] = 0.0
+    add_block(f.blocks[c], z, dim, values)
 
 
 @inline

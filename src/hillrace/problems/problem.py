@@ -108,22 +108,25 @@ class Problem:
                     return value + self.bias
             except TypeError:  # not contiguous doubles
                 pass
-        return self._values(x, noise=True) + self.bias
+        return self._values(x, True, self.bias)
 
     def error(self, x: Any) -> Any:
         """The noise-free f(x) - f*, computed without passing through the bias."""
         if self.floor is None:
             raise ValueError(f"{self.name} has no known optimum, so no error; give Problem an optimum=.")
-        return self._values(x, noise=False) - self.floor
+        return self._values(x, False, -self.floor)
 
     def sibling(self, index: int) -> "Problem | None":
         """A fresh problem of the same kind to tune on, if this one came from a generator."""
         return None
 
-    def _values(self, x: Any, noise: bool) -> Any:
-        x = as_points(x, self.dim, self.name)
-        rows = x.reshape(-1, self.dim)
-        values = self._direct.rows(rows, noise) if self._direct else self.objective.values(rows)  # type: ignore[union-attr]
+    def _values(self, x: Any, noise: bool, offset: float) -> Any:
+        x = as_points(x, self.box.dim, self.name)
+        rows = x if x.ndim == 2 else x[None]
+        if isinstance(self.objective, Interpreted):
+            values = self.objective.values(rows) + offset
+        else:
+            values = self._direct.rows(rows, noise, offset)  # type: ignore[union-attr]
         return values if x.ndim == 2 else float(values[0])
 
     @functools.cached_property

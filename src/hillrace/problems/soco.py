@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hillrace.engine.batch import clean_values, points
+from hillrace.engine.batch import COMPILED_ROWS, clean_values, points
 from hillrace.engine.box import Box
 from hillrace.engine.kernel import inline, step
 from hillrace.engine.lanes import counting_from, evens, load, load_within, store, where
 from hillrace.engine.memory import LANES, Floats, Record, padded_copy, record_at, view, width_of
 from hillrace.engine.objective import Compiled
 from hillrace.problems.benchmark import Benchmark, stored
-from hillrace.problems.blocks import MOST_VARIABLES, block_value, subtract
+from hillrace.problems.blocks import MOST_VARIABLES, add_block, subtract
 from hillrace.problems.blocks import Block as B
 from hillrace.problems.problem import Protocol, Traits
 
@@ -109,7 +109,7 @@ def function(k: int, dim: int, *, shifts: str | os.PathLike[str] | None = None) 
         "dealt": dealt,
         "shifts": padded_copy([np.pad(part, (0, dim - len(part))) for part in parts]),
     }
-    objective = Compiled(soco_functions, _LAYOUT, constants, scratch=width_of(dim))
+    objective = Compiled(soco_functions, _LAYOUT, constants, scratch=COMPILED_ROWS * width_of(dim))
     # As in Table 1 of Liao, Molina and Stützle (2015), although f9 to f11 do have local minima.
     traits = Traits(False, k in (1, 4, 6, 7), k not in (1, 2, 7, 8, 9, 10, 11), False, source)
     box = Box([(-d.half_range, d.half_range)] * dim)
@@ -133,16 +133,16 @@ def _read_shift(file: Path, d: _Definition, dim: int) -> tuple[Floats, str]:
 @step
 def soco_functions(batch: Record, rows: int) -> int:
     f, x = record_at(batch.constants, _LAYOUT), points(batch, rows)
-    shifts, z = view(f.shifts, (2, batch.width)), view(batch.scratch, batch.width)
+    shifts, z, values = view(f.shifts, (2, batch.width)), view(batch.scratch, (rows, batch.width)), clean_values(batch)
     for i in range(rows):
-        value = 0.0
-        for part in range(0 if f.dealt else 1, 2):
+        values[i] = 0.0
+    for part in range(0 if f.dealt else 1, 2):
+        for i in range(rows):
             if f.dealt:
-                _deal(x[i], part, f.dealt, f.sizes[part], shifts[part], z)
+                _deal(x[i], part, f.dealt, f.sizes[part], shifts[part], z[i])
             else:
-                subtract(x[i], shifts[part], z)
-            value += block_value(f.blocks[part], z, f.sizes[part])
-        clean_values(batch)[i] = value
+                subtract(x[i], shifts[part], z[i])
+        add_block(f.blocks[part], z, f.sizes[part], values)
     return rows
 
 
