@@ -1,7 +1,7 @@
 """hillrace beside its peers, in one interleaved run on one BLAS thread. Prints a Markdown table.
 
-    pip install . --group peers
-    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/peers.py [GROUP ...]
+pip install . --group peers
+env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/peers.py [GROUP ...]
 """
 
 import sys
@@ -52,7 +52,9 @@ def suites():
         loops = [lambda x, k=k, p=p: soco_loops.errors(k, x, p.optimum_x) for k, p in enumerate(problems, 1)]
         for p, loop, x in zip(problems, loops, batches, strict=True):
             np.testing.assert_allclose(loop(x), p.error(x), rtol=1e-10)
-        yield Row(f"All of SOCO, D = {dim}", 4, summed(problems, batches, 300), {"Numba loops": summed(loops, batches, 50)})
+        yield Row(
+            f"All of SOCO, D = {dim}", 4, summed(problems, batches, 300), {"Numba loops": summed(loops, batches, 50)}
+        )
 
 
 def built_in(problem, method, budget, bounds=None):
@@ -67,7 +69,12 @@ def optimizers():
     for dim, budget in ((10, 50_000), (50, 100_000)):
         p = hr.problem("cec2005/f10", dim)
         for title, target, method, peers in (
-            ("CMA-ES", 3, hr.method("ipop-cma-es", d=1), peer_optimizers.cma_peers),  # d = 1 keeps the population's size
+            (
+                "CMA-ES",
+                3,
+                hr.method("ipop-cma-es", d=1),
+                peer_optimizers.cma_peers,
+            ),  # d = 1 keeps the population's size
             ("SaDE", 2, "sade", peer_optimizers.sade_peers),
             ("L-SHADE", 5, "l-shade", peer_optimizers.l_shade_peers),
         ):
@@ -83,7 +90,9 @@ def python_functions():
 
         def scipy_de(seed, bounds=bounds):
             generations = 20_000 // (15 * len(bounds))
-            found = scipy.optimize.differential_evolution(sphere, bounds, maxiter=generations, tol=0, polish=False, rng=seed)
+            found = scipy.optimize.differential_evolution(
+                sphere, bounds, maxiter=generations, tol=0, polish=False, rng=seed
+            )
             return found.nfev, found.fun
 
         for name in names:

@@ -57,7 +57,9 @@ def test_the_example_study_file_equals_the_python_call(hillrace):
     contestants = {"my_de": "my_de.py:my_de", "ipop-cma-es": "ipop-cma-es", "MOS, 30 members": hr.method("mos", p=30)}
     problems = ["soco", "cec2005/f10", hr.landscapes(5, dim=10, peaks=20, seed=1)]
     tuning = hr.Tuning(trials=300, on="soco")
-    assert_same(hr.load("study"), hr.compare(contestants, problems, runs=3, budget=2000, seed=1, tune=tuning, workers=0))
+    assert_same(
+        hr.load("study"), hr.compare(contestants, problems, runs=3, budget=2000, seed=1, tune=tuning, workers=0)
+    )
 
 
 def test_a_study_file_as_windows_saves_it(tmp_path):

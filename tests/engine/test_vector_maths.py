@@ -5,7 +5,7 @@ from hillrace.engine.kernel import step
 from hillrace.engine.lanes import load_within, store_within
 from hillrace.engine.matrices import multiply
 from hillrace.engine.memory import LANES, padded_copy
-from hillrace.engine.vecmath import cospi, exp, log, sinpi
+from hillrace.engine.vecmath import cospi, decay, exp, log, sinpi
 
 PI = np.arctan(np.longdouble(1)) * 4
 
@@ -18,20 +18,22 @@ def apply_all(x, out):
         store_within(out[1], i, cospi(lanes))
         store_within(out[2], i, exp(lanes))
         store_within(out[3], i, log(lanes))
+        store_within(out[4], i, decay(abs(lanes)))
 
 
 def functions_of(x):
-    out = np.empty((4, len(x)))
+    out = np.empty((5, len(x)))
     apply_all(x, out)
     return out
 
 
 def test_sines_and_exponentials_against_extended_precision():
     x = np.random.default_rng(0).uniform(-1, 1, 5003) * np.logspace(-20, 2.8, 5003)
-    sine, cosine, power, _ = functions_of(x)
+    sine, cosine, power, _, decayed = functions_of(x)
     np.testing.assert_allclose(sine, np.sin(PI * x).astype(float), rtol=1e-15, atol=2e-16)
     np.testing.assert_allclose(cosine, np.cos(PI * x).astype(float), rtol=0, atol=1e-15)
     np.testing.assert_allclose(power, np.exp(x), rtol=1e-15)
+    np.testing.assert_allclose(decayed, -np.expm1(-abs(x)), rtol=1e-15)
 
 
 def test_logarithms_over_the_whole_range():

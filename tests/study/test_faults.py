@@ -80,7 +80,9 @@ def test_a_failed_run_is_tried_again_next_time(tmp_path):
     marker, store = str(tmp_path / "failed"), tmp_path / "study.db"
     problem = hr.Problem(lambda x: None if first_time(marker) else x[0], [(0, 1)])
     first = hr.compare("random-search", problem, store=store, workers=0, **QUICK).runs
-    assert first["status"].tolist() == ["failed", "budget"] and "must return one number, not None" in first["message"][0]
+    assert (
+        first["status"].tolist() == ["failed", "budget"] and "must return one number, not None" in first["message"][0]
+    )
     again = hr.compare("random-search", problem, store=store, workers=0, **QUICK)
     assert_same(again, hr.compare("random-search", problem, workers=0, **QUICK))
     assert query(store, "SELECT number, session FROM runs ORDER BY 1") == [(0, 2), (1, 1)]

@@ -140,7 +140,9 @@ def test_the_digest_is_the_same_in_another_process_and_folder(project, tmp_path_
     here, moved = digests(project)[0], project.rename(tmp_path_factory.mktemp("moved") / "project")
     script = "import hillrace as hr, hillrace.study.parcel as p; print(p.Parcel(hr.method('mine.py:first')).code)"
     monkeypatch.setenv("PYTHONHASHSEED", "123")
-    assert subprocess.run([sys.executable, "-c", script], cwd=moved, capture_output=True, text=True).stdout.strip() == here
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=moved, capture_output=True, text=True).stdout.strip() == here
+    )
 
 
 def test_workers_need_no_files_and_an_edit_reruns_one_contestant(project, caplog):
@@ -176,7 +178,9 @@ def test_what_cannot_be_pickled_runs_here_and_is_never_reused(tmp_path, caplog):
     def study(constant):
         stream = (constant for _ in range(10**9))
         problem = hr.Problem(lambda x: next(stream), [(0, 1)])
-        return hr.compare("random-search", problem, runs=2, budget=3, store=tmp_path / "study.db").runs["value"].tolist()
+        return (
+            hr.compare("random-search", problem, runs=2, budget=3, store=tmp_path / "study.db").runs["value"].tolist()
+        )
 
     assert (study(1.0), study(2.0)) == ([1, 1], [2, 2])
     assert "cannot be sent" in caplog.text and "never be reused" in caplog.text

@@ -9,7 +9,9 @@ from hillrace.cli import options
 
 
 def tune(
-    optimizer: Annotated[str | None, typer.Argument(help='A name, file.py:function or "name(fixed=value, ...)".')] = None,
+    optimizer: Annotated[
+        str | None, typer.Argument(help='A name, file.py:function or "name(fixed=value, ...)".')
+    ] = None,
     on: options.On = None,
     scenario: Annotated[
         Path | None, typer.Option("--scenario", "-s", metavar="FILE", help="Run this irace scenario instead.")
@@ -23,7 +25,8 @@ def tune(
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default 0, or the scenario's.")] = None,
     shifts: options.Shifts = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder for the runs and results; by default hillrace-tuning.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for the runs and results; by default hillrace-tuning."),
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

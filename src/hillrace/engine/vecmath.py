@@ -7,7 +7,7 @@ from hillrace.engine.lanes import Lanes, exponent, maximum, minimum, polynomial,
 
 # Taylor series, each cut where the next term is below 1e-17 on the reduced range.
 _SINPI = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11))
-_EXP = tuple(1 / math.factorial(k) for k in range(14))
+_EXPM1 = tuple(1 / math.factorial(k + 1) for k in range(13))
 _ATANH = tuple(2 / (2 * k + 1) for k in range(11))
 
 # ln 2 in two parts, the first so short that its product with an exponent is exact.
@@ -41,12 +41,26 @@ def cospi(t: Lanes) -> Lanes:
 
 
 @inline
+def _reduced(x: Lanes) -> tuple[Lanes, Lanes]:
+    """The whole k and small e with e^x = 2^k (1 + e)."""
+    k = rint(x * (1 / math.log(2)))
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    return k, r * polynomial(r, _EXPM1)
+
+
+@inline
 def exp(x: Lanes) -> Lanes:
     """e^x, underflowing gradually to 0 and overflowing to inf."""
-    x = minimum(710.0, maximum(-746.0, x))
-    k = rint(x * (1 / math.log(2)))
+    k, e = _reduced(minimum(710.0, maximum(-746.0, x)))
     half = rint(0.5 * k)  # 2^k alone may be out of range
-    return polynomial(x - k * _LN2_HIGH - k * _LN2_LOW, _EXP) * power_of_two(half) * power_of_two(k - half)
+    return (1 + e) * power_of_two(half) * power_of_two(k - half)
+
+
+@inline
+def decay(x: Lanes) -> Lanes:
+    """1 - e^-x for x ≥ 0, precise also where x is tiny."""
+    k, e = _reduced(maximum(-50.0, -x))
+    return (1 - power_of_two(k)) - power_of_two(k) * e
 
 
 @inline

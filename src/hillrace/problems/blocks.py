@@ -32,8 +32,8 @@ from hillrace.engine.lanes import (
     total,
     where,
 )
-from hillrace.engine.memory import LANES, Floats
-from hillrace.engine.vecmath import exp, log, sinpi_squared
+from hillrace.engine.memory import LANES, Floats, view
+from hillrace.engine.vecmath import decay, exp, log, sinpi_squared
 
 MOST_VARIABLES = 1000
 _GRIEWANK_TURNS = 1 / (2 * np.pi * np.sqrt(np.arange(1, MOST_VARIABLES + 1)))
@@ -60,7 +60,7 @@ class Block(IntEnum):
 
 @step
 def add_block(block: int, z: Floats, n: int, values: Floats) -> None:
-    """Add the block's value at each row of z to `values`."""
+    """Add the block's value at each row of z to `values`. It may overwrite z."""
     if block == Block.SPHERE:
         _sphere(z, n, values)
     elif block == Block.SCHWEFEL_1_2:
@@ -113,13 +113,18 @@ def _each_pair(formula: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Floats, in
         for row in range(len(z)):
             terms = broadcast(0.0)
             for i in range(0, pairs, LANES):
-                u, place = load(z[row], i), counting_from(i)
-                v = where(place == n - 1, z[row, 0], successors(u, load(z[row], i + LANES if i + LANES < n else i)))
-                terms += where(place < pairs, term(u, v), 0.0)
+                u, v = load(z[row], i), _following(z[row], i, n, z[row, 0])
+                terms += where(counting_from(i) < pairs, term(u, v), 0.0)
             values[row] += total(terms)
 
     rows.__qualname__ = f"{formula.__name__}_of_rows"
     return step(rows)
+
+
+@inline
+def _following(z: Floats, i: int, n: int, first: float) -> Lanes:
+    """The coordinates that follow z[i : i + LANES] round the ring."""
+    return where(counting_from(i) == n - 1, first, successors(load(z, i), load(z, i + LANES if i + LANES < n else i)))
 
 
 @inline
@@ -212,7 +217,10 @@ def _ackley(z: Floats, n: int) -> float:
     ripple = broadcast(0.0)
     for i in range(0, n, LANES):
         ripple += sinpi_squared(load(z, i))
-    return abs(20 * math.expm1(-0.2 * math.sqrt(_squared_length(z, n) / n)) + math.e * math.expm1(-2 * total(ripple) / n))
+    # Both exponentials at once, in two lanes.
+    lane, radius = counting_from(0), math.sqrt(_squared_length(z, n) * (1 / n))
+    exponents = where(lane == 0, 0.2 * radius, total(ripple) * (2 / n))
+    return total(where(lane == 0, 20.0, where(lane == 1, math.e, 0.0)) * decay(exponents))
 
 
 @_each_row
@@ -281,13 +289,32 @@ def _scaffer_f6(u: Lanes, v: Lanes) -> Lanes:
     return (sinpi_squared(sqrt(s) * (1 / math.pi)) + d * (1 + 0.5 * d)) / ((1 + d) * (1 + d))
 
 
-@_each_pair
-def _schaffer(u: Lanes, v: Lanes) -> Lanes:
-    """s^0.25 (sin²(50 s^0.1) + 1) with s = u² + v². Over a ring, it is the extended f₁₀."""
-    s = u * u + v * v
-    root = exp(0.05 * log(s))
-    tenth = root * root
-    return where(s > 0, tenth * tenth * root * (sinpi_squared(tenth * (50 / math.pi)) + 1), s)
+@step
+def _schaffer(z: Floats, n: int, pairs: int, values: Floats) -> None:
+    """Σ s^0.25 (sin²(50 s^0.1) + 1) with s = u² + v². Over a ring, it is the extended f₁₀.
+
+    The term is so dear that it pays to pack all rows' s together, leaving no lane idle, and to work in short passes.
+    """
+    packed, size = view(np.int64(z.ctypes.data), z.size), len(z) * pairs
+    for row in range(len(z)):
+        first = z[row, 0]
+        for i in range(0, pairs, LANES):
+            u, v = load(z[row], i), _following(z[row], i, n, first)
+            store(packed, row * pairs + i, u * u + v * v)
+    for i in range(0, size, LANES):
+        s = load(packed, i)
+        store(packed, i, where(s > 0, 0.05 * log(s), s - math.inf))
+    for i in range(0, size, LANES):
+        store(packed, i, exp(load(packed, i)))
+    for i in range(0, size, LANES):
+        twentieth = load(packed, i)
+        tenth = twentieth * twentieth
+        store(packed, i, tenth * tenth * twentieth * (sinpi_squared(tenth * (50 / math.pi)) + 1))
+    for row in range(len(z)):
+        terms = broadcast(0.0)
+        for i in range(0, pairs, LANES):
+            terms += where(counting_from(i) < pairs, load(packed, row * pairs + i), 0.0)
+        values[row] += total(terms)
 
 
 @inline

@@ -7,11 +7,22 @@ import numpy as np
 
 from hillrace.engine.batch import COMPILED_ROWS, clean_values, noisy, normal_noise, points, seen_values
 from hillrace.engine.kernel import inline, step
-from hillrace.engine.lanes import counting_from, largest, load, maximum, minimum, smallest, store, total, where
+from hillrace.engine.lanes import (
+    broadcast,
+    counting_from,
+    largest,
+    load,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    total,
+    where,
+)
 from hillrace.engine.matrices import multiply
 from hillrace.engine.memory import LANES, Floats, Record, padded_copy, record_at, view, width_of
 from hillrace.engine.objective import Compiled
-from hillrace.engine.vecmath import exp
+from hillrace.engine.vecmath import decay, exp
 from hillrace.problems.blocks import Block, add_block, round_far_coordinates, subtract
 
 COMPONENTS = 10
@@ -119,7 +130,7 @@ def _mix(distances: Floats, heights: Floats, scales: Floats) -> tuple[float, flo
     w_first, w_rest = exp(-e_first), exp(-e_rest)
 
     # All weights but the largest, W, shrink by 1 - W¹⁰, so that near a centre only its own component counts.
-    top, damping = largest(maximum(w_first, w_rest)), -math.expm1(-10 * smallest(minimum(e_first, e_rest)))
+    top, damping = largest(maximum(w_first, w_rest)), decay(broadcast(10 * smallest(minimum(e_first, e_rest))))
     w_first = where(w_first == top, w_first, w_first * damping)
     w_rest = where(w_rest == top, w_rest, w_rest * damping)
     if top == 0:
