@@ -72,7 +72,7 @@ def _runs(store: Store, study: dict[str, Any], contestants: pd.DataFrame, proble
     ]
     runs = pd.concat([*labels, measured], axis=1)
     for at in np.flatnonzero(runs["status"] == "failed"):
-        runs.at[at, "x"] = np.full(runs.at[at, "dim"], np.nan)  # type: ignore[assignment]
+        runs.at[at, "x"] = np.full(runs["dim"].iat[at], np.nan)  # type: ignore[assignment]
     return runs
 
 

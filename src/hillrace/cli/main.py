@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hillrace.cli import check, results, studies, tune
+from hillrace.cli import check, listing, results, studies, tune
 from hillrace.engine.faults import EveryRunFails
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(studies.compare)
 app.command()(studies.run)
 app.command()(tune.tune)
 app.command()(check.check)
+app.command("list")(listing.list_contents)
 app.command()(results.report)
 app.command()(results.export)
 app.command()(results.rank)

@@ -36,12 +36,9 @@ def reproduce(
     for plate in plates:
         style.save(plate.figure, out / f"figure-{plate.number}.svg")
 
-    settings = (
-        "The settings tcec and tsoco are those printed in the paper"
-        if printed
-        else f"Each tuning had {scale.trials:,} trials"
-    )
-    protocol = f"{settings}. Each setting ran {scale.runs} times on each problem, for {scale.budget or 'the full number of'} evaluations."
+    settings = "tcec and tsoco are as printed in the paper" if printed else f"Each tuning had {scale.trials:,} trials"
+    budget = scale.budget or "the suite's full number of"
+    protocol = f"{settings}. Each setting ran {scale.runs} times on each problem, for {budget} evaluations."
     return Page(
         "Liao, Molina and Stützle (2015), reproduced",
         protocol + " This quick version is far too small to judge the paper by." * quick,

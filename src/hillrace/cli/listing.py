@@ -1,0 +1,63 @@
+"""`hillrace list`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+
+def list_contents(
+    name: Annotated[
+        str | None, typer.Argument(help="An optimizer, for its parameters; or a suite, for its problems.")
+    ] = None,
+) -> None:
+    """List the optimizers with their parameters and presets, and the suites.
+
+    Example: hillrace list mos
+    """
+    from hillrace.engine.checks import unknown
+    from hillrace.optimizers.describe import parameter_rows
+    from hillrace.optimizers.registry import built_in, methods
+    from hillrace.problems.catalog import SUITES
+
+    if name is None:
+        optimizers = {method: built_in(method) for method in methods()}
+        rows = [[key, o.summary, " ".join(o.parameters), " ".join(o.presets)] for key, o in optimizers.items()]
+        _print([["Optimizer", "What it is", "Parameters", "Presets"], *rows])
+        _print([["Suite", "What it holds"], *([key, suite.summary] for key, suite in SUITES.items())])
+        print("`hillrace list NAME` gives an optimizer's parameters or a suite's problems.")
+    elif name.lower() in SUITES:
+        print(SUITES[name.lower()].summary)
+        _print(_problem_rows(name))
+    elif name.lower() in methods():
+        optimizer = built_in(name.lower())
+        print(
+            optimizer.summary, *(f"{key or 'The default'}: {note}." for key, note in optimizer.notes.items()), sep="\n"
+        )
+        _print(parameter_rows(name.lower()))
+    else:
+        raise unknown("optimizer or suite", name, [*methods(), *SUITES])
+
+
+def _problem_rows(name: str) -> list[list[str]]:
+    from hillrace.problems.catalog import suite
+
+    rows = [["Problem", "Range", "Optimum", "Properties"]]
+    for p in suite(name, dim=10):
+        traits = [trait for trait, value in vars(p.traits).items() if value is True] + ["no bounds"] * (not p.bounded)
+        rows.append([p.name, f"{p.lower[0]:g} to {p.upper[0]:g}", f"{p.optimum:g}", ", ".join(traits)])
+    return rows
+
+
+def _print(rows: Sequence[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [Column(title, overflow="fold", no_wrap=at == 0) for at, title in enumerate(rows[0])]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*map(Text, row))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)  # piped, a row stays on one line
