@@ -15,7 +15,11 @@ _MODULES = {
     "umda": "umda",
     "mimic": "mimic",
     # Differential evolution
+    "sade": "sade",
+    "l-shade": "l_shade",
+    "l-srtde": "l_srtde",
     # Hybrids with local search
+    "mos": "mos",
     # The baseline
     "random-search": "random_search",
 }
