@@ -20,6 +20,9 @@ _MODULES = {
     "l-srtde": "l_srtde",
     # Hybrids with local search
     "mos": "mos",
+    "ipsols": "ipsols",
+    "iabcls": "iabcls",
+    "uacor": "uacor",
     # The baseline
     "random-search": "random_search",
 }
