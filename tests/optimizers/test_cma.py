@@ -235,6 +235,19 @@ def test_a_child_lies_around_the_farthest_of_three_mates():
     assert 0.99 < reach.max() <= 1
 
 
+def test_a_mutation_moves_one_coordinate_by_a_sum_of_powers_of_two():
+    def first_child(pmut, seed):
+        return batches(hr.method("ma-lsch-cma", p=4, pmut=pmut), sphere, [(-5, 5)] * 3, 5, seed, bounded=False)[1][0]
+
+    moves = np.array([first_child(1, seed) - first_child(0, seed) for seed in range(600)])
+    assert (
+        np.count_nonzero(moves, axis=1).max() == 1 and (moves > 0).any(axis=0).all() and (moves < 0).any(axis=0).all()
+    )
+    np.testing.assert_allclose(moves * 2**15, np.round(moves * 2**15), atol=1e-6)
+    assert np.mean(~moves.any(axis=1)) == pytest.approx((15 / 16) ** 16, abs=0.06)
+    assert abs(moves).sum(axis=1).mean() == pytest.approx(2 / 16, abs=0.04)
+
+
 def test_the_population_restarts_once_no_member_improves():
     seen = batches(hr.method("ma-lsch-cma", p=5, r=0), constant, [(-5, 5)] * 10, 200)
     assert [len(x) for x in seen[:14]] == [5, *[10, 1] * 6, 4]
