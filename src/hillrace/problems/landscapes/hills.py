@@ -11,13 +11,12 @@ from hillrace.engine.blas import one_blas_thread
 from hillrace.engine.direct import ROWS
 from hillrace.engine.kernel import entry_point
 from hillrace.engine.memory import LANES, Floats, Indices, aligned_empty, padded_copy, width_of
-from hillrace.problems.landscapes.search import SEARCH_LAYOUT, landscape_search, work_size
+from hillrace.problems.landscapes.search import SEARCH_LAYOUT, SLACK, landscape_search, work_size
 
 MOST_DIMENSIONS, MOST_PEAKS, MOST_BYTES = 1000, 1_000_000, 4e9
 MOST_CONDITION = 1e14  # a covariance in doubles cannot hold much more
 
-# The bounds are lowered by these shares, which exceed their rounding errors up to the limits above.
-_SLACK, _CANCELLATION = 1e-4, 1e-6
+_CANCELLATION = 1e-6  # more than the share of |x|² + |μ|² that rounding can add to a bound, within those limits
 _NARROW = 100  # the condition from which a bound along the narrowest axis pays
 _NUMBERS_AT_ONCE = 2**19
 _RIVALS_AT_ONCE = 512
@@ -110,7 +109,7 @@ class Hills:
     def _bound(self, part: slice, shapes: Shapes, narrow: Floats) -> None:
         """With d = x - μ and u the narrowest axis: dᵀΣ⁻¹d ≥ |d|²/widest + (u·d)² (1/narrowest - 1/widest)."""
         n, means = self.dim, self.means[part] - self._centre[: self.dim]
-        soft, stiff = ((1 - _SLACK) / (2 * n * variance[part]) for variance in (self.widest, self.narrowest))
+        soft, stiff = ((1 - SLACK) / (2 * n * variance[part]) for variance in (self.widest, self.narrowest))
         self._wide[:n, part] = -2 * soft * means.T
         self._wide[n, part] = (1 - _CANCELLATION) * soft
         self._wide[n + 1, part] = (1 - _CANCELLATION) * (self.depths[part] + soft * (means**2).sum(axis=1))

@@ -11,7 +11,7 @@ from hillrace.engine.batch import COMPILED_ROWS, clean_values, noisy, normal_noi
 from hillrace.engine.kernel import entry_point, inline, step
 from hillrace.engine.lanes import broadcast, load, store, total
 from hillrace.engine.memory import LANES, Floats, Record, integer_view, record_at, view, width_of
-from hillrace.problems.landscapes.search import SEARCH_FIELDS, drop_of, least, lower_bounds, search
+from hillrace.problems.landscapes.search import SEARCH_FIELDS, SLACK, drop_of, least, lower_bounds, search
 
 LAYOUT = np.dtype(
     [
@@ -34,7 +34,6 @@ _MEMORY = np.dtype(
     ]
 )
 _MEMORY_SIZE = width_of(_MEMORY.itemsize // 8)
-_SHY = 1 - 1e-4  # keeps the short cut clear of rounding errors
 _IDLE_SLICE = 1_000_000
 
 
@@ -95,7 +94,7 @@ def _least_drops(land: Record, scratch: int, x: Floats, drops: Floats) -> None:
     if drops[last] < math.inf:
         rivals = lower_bounds(land, work, land.chunk)[(waiting - 1) % land.chunk]
         memory.hill, rivals[winners[last]] = winners[last], math.nan
-        memory.clearance = _SHY * math.sqrt(max(0.0, least(rivals)))
+        memory.clearance = (1 - SLACK) * math.sqrt(max(0.0, least(rivals)))
         for j in range(0, len(anchor), LANES):
             store(anchor, j, load(x[last], j))
 

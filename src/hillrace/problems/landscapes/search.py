@@ -19,16 +19,9 @@ from numba.extending import intrinsic
 
 from hillrace.engine.batch import COMPILED_ROWS
 from hillrace.engine.kernel import accessor, inline, step
-from hillrace.engine.lanes import (
-    broadcast,
-    load,
-    minimum,
-    smallest,
-    store,
-    total,
-)
+from hillrace.engine.lanes import any_lane, broadcast, load, minimum, smallest, store, total
 from hillrace.engine.matrices import multiply
-from hillrace.engine.memory import LANES, Floats, Indices, Record, integer_view, padded, record_at, view
+from hillrace.engine.memory import LANES, Floats, Indices, Record, integer_view, padded, record_at, view, width_of
 
 SEARCH_FIELDS = [
     ("dim", np.int64),
@@ -42,11 +35,12 @@ SEARCH_FIELDS = [
     ("narrow", np.int64),  # and this, squared, what the narrowest axis adds to that; 0 where it is not worth it
 ]
 SEARCH_LAYOUT = np.dtype(SEARCH_FIELDS)
+SLACK = 1e-4  # bounds are lowered by this share, which exceeds their rounding errors at any size and condition allowed
 
 
 def work_size(dim: int, peaks: int, chunk: int) -> int:
     """How many doubles `search` needs to work in."""
-    return (dim + 2 + LANES) // LANES * LANES * (1 + chunk) + 2 * chunk * (peaks + LANES)
+    return (1 + chunk) * width_of(dim + 2) + 2 * chunk * width_of(peaks) + (2 * dim + 2 + LANES) * width_of(chunk)
 
 
 @accessor
@@ -58,6 +52,14 @@ def _features(land: Record, work: int, rows: int) -> Floats:
 def lower_bounds(land: Record, work: int, rows: int) -> Floats:
     """Per point of the last search and per peak, a number that the drop is not below. The padding is NaN."""
     return view(work + 8 * (padded(land.dim) + land.chunk * padded(land.dim + 2)), (rows, padded(land.peaks)))
+
+
+@accessor
+def _columns(land: Record, work: int, rows: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Arrays with a column per point: the points, their offsets, a panel's product, its squares, and their limits."""
+    start = np.int64(lower_bounds(land, work, 0).ctypes.data) + 16 * land.chunk * padded(land.peaks)
+    n, block = land.dim, view(start, (2 * land.dim + LANES + 2, padded(rows)))
+    return block[:n], block[n : 2 * n], block[2 * n : 2 * n + LANES], block[-2], block[-1]
 
 
 @inline
@@ -100,14 +102,22 @@ def search(land: Record, work: int, x: Floats, rows: Indices, drops: Floats, win
         peak = _most_promising(bounds[k])
         if peak < land.peaks and bounds[k, peak] <= drops[i]:
             _contend(land, work, peak, x[i], bounds[k], drops, winners, i)
+    transposed = False
     # Peaks in the outer loop, so that each matrix is fetched once for all points.
     for first in range(0, land.peaks, LANES):
+        hopeful = 0
         for k, i in enumerate(rows):
-            hopeful = _bits(load(bounds[k], first) <= drops[i])
-            while hopeful:
-                peak = first + trailing_zeros(hopeful)
-                hopeful &= hopeful - 1
-                if peak != winners[i]:
+            hopeful |= _bits(load(bounds[k], first) <= drops[i])
+        while hopeful:
+            peak = first + trailing_zeros(hopeful)
+            hopeful &= hopeful - 1
+            if len(rows) >= LANES and 2 * _contenders(bounds, peak, rows, drops) > padded(len(rows)):
+                if not transposed:
+                    _transpose(land, work, x, rows)
+                    transposed = True
+                _tighten(land, work, peak, bounds, rows, drops)
+            for k, i in enumerate(rows):
+                if bounds[k, peak] <= drops[i] and peak != winners[i]:
                     _contend(land, work, peak, x[i], bounds[k], drops, winners, i)
 
 
@@ -138,6 +148,50 @@ def _bound(land: Record, work: int, x: Floats, rows: Indices) -> Floats:
             for j in range(0, bounds.shape[1], LANES):
                 store(bounds[k], j, load(bounds[k], j) + load(extra[k], j) * load(extra[k], j))
     return bounds
+
+
+@inline
+def _contenders(bounds: Floats, peak: int, rows: Indices, drops: Floats) -> int:
+    count = 0
+    for k, i in enumerate(rows):
+        count += bounds[k, peak] <= drops[i]
+    return count
+
+
+@step
+def _transpose(land: Record, work: int, x: Floats, rows: Indices) -> None:
+    points = _columns(land, work, len(rows))[0]
+    for k in range(points.shape[1]):
+        for j in range(land.dim):
+            points[j, k] = x[rows[min(k, len(rows) - 1)], j]
+
+
+@step
+def _tighten(land: Record, work: int, peak: int, bounds: Floats, rows: Indices, drops: Floats) -> None:
+    """Raise a peak's bounds at all points at once, by matrix products. This pays far from all peaks in high D."""
+    points, offsets, whitened, squares, limits = _columns(land, work, len(rows))
+    n, shape = land.dim, land.shapes + 8 * land.stride * peak
+    depth, scale = view(land.depths, land.peaks)[peak], (1 - SLACK) * 0.5 / n
+    for k in range(len(limits)):
+        squares[k], limits[k] = 0.0, drops[rows[k]] if k < len(rows) else -1.0
+    for j in range(n):
+        mean = view(shape, n)[j]
+        for k in range(0, len(limits), LANES):
+            store(offsets[j], k, load(points[j], k) - mean)
+    panel = shape + 8 * padded(n)
+    for first in range(0, n, LANES):
+        multiply(view(panel, (n - first, LANES)).T, offsets[first:], whitened)
+        panel, hopeful = panel + 8 * LANES * (n - first), False
+        for k in range(0, len(limits), LANES):
+            summed = load(squares, k)
+            for axis in range(LANES):
+                summed += load(whitened[axis], k) * load(whitened[axis], k)
+            store(squares, k, summed)
+            hopeful |= any_lane(depth + scale * summed <= load(limits, k))
+        if not hopeful:
+            break
+    for k in range(len(rows)):
+        bounds[k, peak] = max(bounds[k, peak], depth + scale * squares[k])
 
 
 @inline
