@@ -68,7 +68,11 @@ def many_runs(count):
     hr.compare(**study | {"runs": 1})
     first, again = (seconds(hr.compare, **study, store="many.db") for _ in range(2))
     load, size = seconds(hr.load, "many.db"), Path("many.db").stat().st_size / 1e6
-    yield f"{count:,} tiny runs: do, resume, load", f"{first:.3g} s, {again:.3g} s, {load:.3g} s; {size:.0f} MB stored", ""
+    yield (
+        f"{count:,} tiny runs: do, resume, load",
+        f"{first:.3g} s, {again:.3g} s, {load:.3g} s; {size:.0f} MB stored",
+        "",
+    )
 
 
 def hundred_thousand():
@@ -91,7 +95,11 @@ def flat_memory():
 def start_up():
     yield "`hillrace --help`", spread([command(*HILLRACE, "--help") for _ in range(9)], " s"), "0.3 s"
     command(sys.executable, "-c", FIRST_RUN)
-    yield "A first `minimize`, warm", spread([command(sys.executable, "-c", FIRST_RUN) for _ in range(9)], " s"), "1.5 s"
+    yield (
+        "A first `minimize`, warm",
+        spread([command(sys.executable, "-c", FIRST_RUN) for _ in range(9)], " s"),
+        "1.5 s",
+    )
     cold = {}
     for name in hr.methods():
         script = f"import hillrace as hr; hr.compare({name!r}, 'cec2005', runs=1, budget=1)"
@@ -108,7 +116,11 @@ def main_job():
     ):
         command(*HILLRACE, *words.split(), "--budget", "1", "--out", "warm")
         first, again = (command(*HILLRACE, *words.split()) for _ in range(2))
-        yield f"{title}: the command, and again", f"{first:.3g} s, {again:.3g} s", "300 s" if "tune" in words else "120 s"
+        yield (
+            f"{title}: the command, and again",
+            f"{first:.3g} s, {again:.3g} s",
+            "300 s" if "tune" in words else "120 s",
+        )
 
 
 def peak_megabytes():

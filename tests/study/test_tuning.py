@@ -50,7 +50,7 @@ def test_a_study_holds_default_and_tuned_settings_side_by_side(tmp_path):
 
 
 def test_training_problems_can_be_stated():
-    tuning = hr.Tuning(trials=100, on=bowls("train", 0.3), budget=1, procedure="paper")
+    tuning = hr.Tuning(trials=150, on=bowls("train", 0.3), budget=1, procedure="paper")
     results = hr.compare([guess], "soco/f1", runs=1, budget=5, tune=tuning, workers=0)
     assert results.runs["setting"].tolist() == ["default", "tuned:train"]
     assert results.tunings[0].training == {("train1", 2), ("train2", 2)}
@@ -58,7 +58,7 @@ def test_training_problems_can_be_stated():
 
 def test_landscapes_are_tuned_on_fresh_instances():
     lands = hr.landscapes(3, dim=2, peaks=3, seed=1)
-    (tuning,) = hr.compare([guess], lands, runs=1, budget=1, tune=100, workers=0).tunings
+    (tuning,) = hr.compare([guess], lands, runs=1, budget=1, tune=150, workers=0).tunings
     assert len(tuning.training) == 20 and tuning.training.isdisjoint((land.name, 2) for land in lands)
 
 

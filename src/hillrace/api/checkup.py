@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from hillrace.api.studies import compare
+from hillrace.engine.faults import EveryRunFails
 from hillrace.engine.memory import Floats
 from hillrace.optimizers.method import method
 from hillrace.problems.problem import Problem
@@ -73,7 +74,10 @@ def check_up(optimizer: Any, workers: int | None = None, time_limit: float = 60)
     problems += [_problem("centred", shape, centred=True) for shape in _SHAPES]
     problems += [_problem("rotated", "ellipsoid", rotated=True), _problem("raised", "sphere", constant=1000.0)]
     with _quietly():
-        runs = runs_on([*problems, _problem("walled", "sphere", walled=True)])
+        try:
+            runs = runs_on([*problems, _problem("walled", "sphere", walled=True)])
+        except EveryRunFails as fault:
+            return [Finding("Does it run?", False, str(fault))]
         usual = runs[runs["suite"] != "walled"]
         failed = usual[usual["status"] == "failed"]
         if len(failed):

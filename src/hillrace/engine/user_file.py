@@ -12,6 +12,7 @@ from typing import Any
 from hillrace.engine.checks import unknown
 from hillrace.engine.faults import describe
 
+_PREFIX = "_hillrace_file_"
 _numbers = itertools.count()
 _neighbours: set[str] = set()  # modules that earlier files imported from their own folders
 
@@ -29,10 +30,12 @@ def load_reference(text: str) -> Any:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     # A name of its own, so that two files called de.py, or one called random.py, cannot stand in for each other.
-    module = types.ModuleType(f"_hillrace_file_{next(_numbers)}")
+    module = types.ModuleType(f"{_PREFIX}{next(_numbers)}")
     module.__file__, sys.modules[module.__name__] = str(path), module
+    while _neighbours:  # they may have been edited, or be another folder's files of the same names
+        sys.modules.pop(_neighbours.pop(), None)
     try:
-        with _importing_from(path.parent):
+        with importing_for(vars(module)):
             exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as fault:
         raise ValueError(f"{path} failed while it was loaded: {describe(fault)}") from fault
@@ -42,10 +45,12 @@ def load_reference(text: str) -> Any:
 
 
 @contextlib.contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Import neighbours afresh: they may have been edited, or be another folder's files of the same names."""
-    while _neighbours:
-        sys.modules.pop(_neighbours.pop(), None)
+def importing_for(namespace: dict[str, Any]) -> Iterator[None]:
+    """Let the code of a file that was loaded here import the files beside it. For other code it does nothing."""
+    if not str(namespace.get("__name__")).startswith(_PREFIX):
+        yield
+        return
+    folder = Path(namespace["__file__"]).parent
     importlib.invalidate_caches()
     before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))

@@ -1,10 +1,8 @@
 """An optimizer with its settings: a built-in one, or the user's own function."""
 
-import contextlib
 import functools
 import inspect
-import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +13,7 @@ from hillrace.engine.memory import Floats
 from hillrace.engine.params import Parameter, Value, declared_parameters
 from hillrace.engine.run import Run
 from hillrace.engine.user_file import is_reference, load_reference
+from hillrace.optimizers import global_generators
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
 from hillrace.optimizers.task import Task, task_kernels
@@ -120,7 +119,7 @@ class Method:
             for name, value in self.values.items()
         }
         seed = int(rng.integers(1, 2**31))
-        with _global_generators_seeded(rng):
+        with global_generators.seeded(rng):
             return Task(run, rng, seed, x0)._drive(functools.partial(self.function, **arguments))
 
 
@@ -131,19 +130,6 @@ def _accepts(function: Callable[..., object], /, complete: bool = False, **argum
     except TypeError:
         return False
     return True
-
-
-@contextlib.contextmanager
-def _global_generators_seeded(rng: np.random.Generator) -> Iterator[None]:
-    """Much research code draws from the global generators. Seed them for the run, then give the caller's back."""
-    numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()
-    np.random.seed(rng.integers(2**32, size=2))
-    random.seed(int(rng.integers(2**63)))
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
 
 
 def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any) -> Method:

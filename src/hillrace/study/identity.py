@@ -26,6 +26,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from hillrace.engine.user_file import importing_for
 from hillrace.problems.problem import Problem
 
 log = logging.getLogger("hillrace")
@@ -56,7 +57,7 @@ def is_users(module_name: str | None) -> bool:
     return place is not None and not _is_installed(place)
 
 
-def _is_users_source(thing: object) -> bool:
+def is_users_source(thing: object) -> bool:
     return (
         isinstance(thing, ModuleType)
         and is_users(thing.__name__)
@@ -154,7 +155,7 @@ class Identity:
 
     def _module_parts(self, module: ModuleType) -> Iterator[object]:
         """A module that is passed around whole may be used in any way."""
-        if _is_users_source(module):
+        if is_users_source(module):
             contents = {name: value for name, value in vars(module).items() if not name.startswith("__")}
             self.attributes.setdefault(module, set()).update(contents)
             yield contents
@@ -181,7 +182,7 @@ class Identity:
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
                 value = namespace[step.argval]
                 for following in steps[at + 1 : at + 10]:
-                    if not _is_users_source(value) or following.opname not in (
+                    if not is_users_source(value) or following.opname not in (
                         "LOAD_ATTR",
                         "LOAD_METHOD",
                         "STORE_ATTR",
@@ -200,11 +201,12 @@ class Identity:
     def _imported(self, name: str, namespace: dict[str, Any], names: tuple[str, ...], level: int) -> object:
         """What an import statement inside a function will bring in."""
         try:
-            top = importlib.__import__(name, namespace, None, names, level)
+            with importing_for(namespace):
+                top = importlib.__import__(name, namespace, None, names, level)
         except Exception as fault:  # the run will meet this too, and report it
             return type(fault).__name__
         module = top if names else sys.modules[name]
-        if _is_users_source(module):
+        if is_users_source(module):
             self.imports |= {top.__name__: top, module.__name__: module}
             self.attributes.setdefault(top, set()).update(names)
         return tuple(getattr(top, wanted, None) for wanted in names) if names else (top, module)

@@ -17,7 +17,7 @@ import cloudpickle
 from hillrace.engine.objective import Compiled
 from hillrace.optimizers.method import Method
 from hillrace.problems.problem import Problem
-from hillrace.study.identity import GLOBAL_GENERATORS, Identity, is_users
+from hillrace.study.identity import GLOBAL_GENERATORS, Identity, is_users, is_users_source
 
 log = logging.getLogger("hillrace")
 _registry_lock = threading.Lock()
@@ -103,9 +103,9 @@ class _Pickler(cloudpickle.Pickler):
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, ModuleType):
-            if thing not in self._attributes:
+            if thing not in self._attributes and not is_users_source(thing):
                 return importlib.import_module, (thing.__name__,)
-            wanted = {"__file__", "__package__", "__path__", *self._attributes[thing]}
+            wanted = {"__file__", "__package__", "__path__", *self._attributes.get(thing, ())}
             return ModuleType, (thing.__name__,), {name: value for name, value in vars(thing).items() if name in wanted}
         for name, generator in GLOBAL_GENERATORS.items():
             # After `from random import gauss`, a copy of the generator would escape each run's seeding.

@@ -15,6 +15,7 @@ from typing import Any
 
 from hillrace.engine.faults import describe
 from hillrace.engine.run import NO_TARGET, Run
+from hillrace.optimizers import global_generators
 from hillrace.study.outcome import Outcome, failure
 from hillrace.study.parcel import Delivered
 from hillrace.study.plan import Order
@@ -154,6 +155,7 @@ class _Worker:
 
 def _serve(pipe: Connection, parent: int) -> None:
     _die_with(parent)
+    global_generators.take_over()
     parcels: dict[str, Delivered] = {}
     slot = Slot(parcels, isolate=False)
     with contextlib.suppress(EOFError, BrokenPipeError):
