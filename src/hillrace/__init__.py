@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from hillrace.api.single_run import minimize as minimize
     from hillrace.api.studies import compare as compare
     from hillrace.api.studies import tune as tune
+    from hillrace.api.sweep_results import SweepResults as SweepResults
+    from hillrace.api.sweeps import sweep as sweep
     from hillrace.engine.params import Param as Param
     from hillrace.optimizers.method import method as method
     from hillrace.optimizers.registry import methods as methods
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from hillrace.problems.landscapes.generator import landscapes as landscapes
     from hillrace.problems.landscapes.landscape import Landscape as Landscape
     from hillrace.problems.problem import Problem as Problem
+    from hillrace.report.landscape_plots import plot_landscape as plot_landscape
     from hillrace.study.description import Tuning as Tuning
     from hillrace.tuning.irace.parameters import read_parameters as read_parameters
     from hillrace.tuning.result import TuningResult as TuningResult
@@ -48,6 +51,9 @@ _HOMES = {
     "landscape": "problems.landscapes.generator",
     "landscapes": "problems.landscapes.generator",
     "Landscape": "problems.landscapes.landscape",
+    "plot_landscape": "report.landscape_plots",
+    "sweep": "api.sweeps",
+    "SweepResults": "api.sweep_results",
     "rank": "api.rank",
     "Results": "api.results",
     "Param": "engine.params",

@@ -26,7 +26,12 @@ def load(store: str | os.PathLike[str]) -> Results:
 
 
 def results_of(store: Store) -> Results:
-    return Results(_dataset(store))
+    dataset = _dataset(store)
+    if "sweep" in dataset.annex:
+        from hillrace.api.sweep_results import SweepResults
+
+        return SweepResults(dataset)
+    return Results(dataset)
 
 
 def _dataset(store: Store) -> Dataset:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hillrace.cli import check, listing, results, studies, tune
+from hillrace.cli import check, landscape_command, listing, results, studies, tune
 from hillrace.engine.faults import EveryRunFails
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command("list")(listing.list_contents)
 app.command()(results.report)
 app.command()(results.export)
 app.command()(results.rank)
+app.command()(landscape_command.landscape)
 
 
 def main() -> None:

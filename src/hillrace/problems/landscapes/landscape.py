@@ -85,7 +85,8 @@ class Landscape(Problem):
         self, hills: Hills, box: Box, readings: dict[str, Any], identity: str, name: str | None, suite: str
     ) -> None:
         self.scale, self.noise_sd, self.cost = (check_knob(key, readings[key]) for key in _READINGS)
-        self._hills, top, linear = hills, float(hills.heights.max()), self.scale == "linear"
+        top, linear = float(hills.heights.max()), self.scale == "linear"
+        self._hills, self._top = hills, top
         constants: dict[str, Any] = hills.constants() | {
             "steepness": 1.001 / math.sqrt(2 * hills.dim * hills.narrowest.min()),
             "top": top,
@@ -133,9 +134,18 @@ class Landscape(Problem):
         return {**dataclasses.asdict(recipe.knobs), "seed": recipe.seed, "instance": recipe.instance}
 
     def fitness(self, x: Any) -> Any:
-        """The paper's G at a point or at rows, free of noise."""
-        value = self._values(x, noise=False)
-        return -value if self.scale == "linear" else self._hills.heights.max() * np.exp(-value)
+        """The paper's G at a point or at rows, free of noise and cost."""
+        return self._top * np.exp(-self.drop(x))
+
+    def drop(self, x: Any) -> Any:
+        """ln(G*/G) at a point or at rows, on either scale and free of noise and cost. It never underflows."""
+        return self._plain(x)
+
+    @functools.cached_property
+    def _plain(self) -> Problem:
+        objective: Any = self.objective
+        constants = {**objective.constants, "linear": False, "idle_steps": 0}
+        return Problem(dataclasses.replace(objective, constants=constants, noisy=False), self.box, self.name)
 
     @functools.cached_property
     def optima(self) -> Optima:
@@ -212,7 +222,7 @@ class Landscape(Problem):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "optima"}
+        return {name: value for name, value in super().__getstate__().items() if name not in ("optima", "_plain")}
 
 
 def _checked_peaks(means: Any, heights: Any, box: Box) -> tuple[Floats, Floats]:

@@ -1,0 +1,138 @@
+"""The results of a sweep."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hillrace.analysis.sweeps import MEASURES, Knob, Survey
+from hillrace.api.results import Results
+from hillrace.problems.landscapes.draws import REVISION
+from hillrace.problems.landscapes.generator import landscapes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from hillrace.report.page import Section
+
+_SCORES = ["error", "share", "evaluations"]
+
+
+class SweepResults(Results):
+    """What `sweep` returns, and `load` for a sweep's store: a study's results, with tables and plots against the knobs.
+
+    Each table has a column per knob, and uses the instances that every optimizer has finished.
+    """
+
+    @property
+    def _plan(self) -> dict[str, Any]:
+        return self.dataset.annex["sweep"]
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run as in any study, with `hill`: the peak that it ended on, of which 0 is the global one.
+
+        It is -1 for a failed run, and missing if the sweep was run with another revision of the generator.
+        """
+        runs, plan = self.dataset.runs, self._plan
+        hill, x = np.full(len(runs), np.nan), runs["x"].to_numpy()
+        rows: Any = runs.groupby(["suite", "dim", "problem"]).indices
+        families = {(point["suite"], point["dim"]): point["knobs"] for point in plan["points"]}
+        for family, knobs in families.items() if plan["revision"] == REVISION else ():
+            # Only the hills matter here, and without a cost nothing needs calibrating.
+            for land in landscapes(plan["instances"], seed=plan["seed"], **knobs | {"cost": 0}):
+                if (at := rows.get((*family, land.name))) is not None:
+                    hill[at] = land.hill(np.vstack(x[at]))
+        return runs.assign(hill=pd.array(hill, dtype="Int64"))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        knobs = [Knob(name, values) for name, values in self._plan["knobs"].items()]
+        runs = self.runs.assign(share=(self.runs["hill"] == 0).astype(float), evaluations=self.runs["nfev"])
+        keys = ["suite", "dim", "setting", "optimizer", "problem"]
+        means = runs.groupby(keys)[_SCORES[1:]].mean()
+        contests = {contest.key: contest for contest in self.contests}
+        rows, errors = [], []
+        for setting in self.dataset.contestants["setting"].unique():
+            for point in self._plan["points"]:
+                contest = contests[point["suite"], point["dim"], setting]
+                for optimizer, label in point["contestants"].items():
+                    # The contest's own means, so that ties fall exactly as in `ranks`.
+                    errors += contest.errors[label].tolist()
+                    rows += [(*contest.key, label, name, optimizer, *point["values"]) for name in contest.errors.index]
+        measured = means.reindex([row[:5] for row in rows]).reset_index(drop=True)
+        columns = ["setting", "instance", "optimizer", *(knob.name for knob in knobs)]
+        scores = pd.DataFrame([(row[2], *row[4:]) for row in rows], columns=columns)
+        return Survey(pd.concat([scores.assign(error=np.array(errors, dtype=float)), measured], axis=1), knobs)
+
+    def scores(self) -> pd.DataFrame:
+        """Per grid point, optimizer and instance: the means over its runs of error, share and evaluations, and rank."""
+        return self._survey.scores.copy()
+
+    def curves(self) -> pd.DataFrame:
+        """Per grid point and optimizer, four measures, each with a 95% interval over instances (`_low`, `_high`).
+
+        They are the mean `rank`; the geometric mean of the instances' mean `error`; the `share` of runs that end on
+        the global hill; and the geometric mean of the instances' mean `evaluations`.
+        """
+        return self._survey.curves.copy()
+
+    def duels(self) -> pd.DataFrame:
+        """Per grid point and pair: the instances won, tied and lost, and the `winner` if the sign test names one.
+
+        `p_holm` is adjusted over all rows of the table.
+        """
+        return self._survey.duels.copy()
+
+    def winners(self) -> pd.DataFrame:
+        """Per grid point: the `winner` by mean rank ("" for a tie), and whether it is `clear` of all rivals."""
+        return self._survey.winners.copy()
+
+    def crossovers(self) -> pd.DataFrame:
+        """Where the winner of a duel changes along a `knob`: `before` wins at `low`, and `after` at `high`.
+
+        `estimate` is where they would win equally many instances, by interpolation.
+        """
+        return self._survey.crossovers.copy()
+
+    def plot(
+        self,
+        name: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        at: Any = None,
+        setting: str | None = None,
+        save: str | Path | None = None,
+        **which: Any,
+    ) -> "Axes":
+        """Draw a figure on `ax`, or on a new axis, and return that axis.
+
+        Args:
+            name: "rank", "error", "share" or "evaluations" against the first knob; "winners", the map of two knobs; or
+                a figure of `Results.plot`, with `suite` and its other keywords.
+            at: With two knobs, the second's value. Without it, a lone optimizer's measure is drawn as a map.
+            setting: Such as "tuned:landscapes"; by default the untuned one.
+            save: A file ending in .pdf, .svg or .png.
+        """
+        from hillrace.report import style, sweep_plots
+
+        if name not in (None, "winners", *MEASURES):
+            return super().plot(str(name), ax, setting=setting, save=save, **which)
+        if which:
+            raise ValueError(f"A plot against the knobs takes at and setting, not {', '.join(which)}.")
+        draw = sweep_plots.by_name(self._survey, name, setting or "default", at)
+        ax = style.canvas(*sweep_plots.SIZE) if ax is None and save is not None else style.axis(ax, *sweep_plots.SIZE)
+        draw(ax)
+        if save is not None:
+            style.save(ax, save)
+        return ax
+
+    def _extra_findings(self) -> list[str]:
+        return self._survey.findings()
+
+    def _extra_sections(self) -> "list[Section]":
+        from hillrace.report.sweep_section import sweep_section
+
+        return [sweep_section(self._survey, self._plan["fixed"], self._plan["instances"])]

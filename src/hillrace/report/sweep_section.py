@@ -1,0 +1,64 @@
+"""The section with which a sweep's report opens."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hillrace.analysis.sweeps import MEASURES, Survey, value_text
+from hillrace.analysis.wording import count, listing, p_value, setting_name
+from hillrace.report import style, sweep_plots
+from hillrace.report.page import Section, fold, grid, heading, picture, table
+
+_MOST_DRAWN = 8  # values of the second knob
+_MOST_ROWS = 2000
+_CAPTIONS = {
+    "winners": "The best mean rank at each point. Full colour: it beats every rival in the sign test.",
+    "rank": "1 is best. A grey band spans a crossover that the data support.",
+    "error": "The geometric mean, over instances, of the mean error.",
+    "share": "Where the best point of a run lies, whether or not it reached the top.",
+    "evaluations": "A run ends once it is solved, so this tells apart optimizers that all succeed.",
+}
+
+
+def sweep_section(survey: Survey, fixed: str, instances: int) -> Section:
+    if survey.scores.empty:
+        return Section("Sweep", ["No instance has been finished by every optimizer yet."])
+    varied = listing(f"{knob.name} ({count(len(knob.values), 'value')})" for knob in survey.knobs)
+    blocks: list[str] = [
+        f"The sweep varies {varied} on landscapes with {fixed or 'the default knobs'}. Each point has "
+        f"{count(instances, 'instance')}, which share their random draws across the grid. Bands are 95% intervals "
+        "over instances. One optimizer beats another where it wins on significantly more instances, by the sign test "
+        "with Holm's adjustment over the whole sweep."
+    ]
+    settings = survey.scores["setting"].unique()
+    for setting in settings:
+        if len(settings) > 1:
+            blocks.append(heading(f"Setting: {setting_name(setting)}"))
+        blocks += _figures(survey, setting)
+    formats = {"p_holm": p_value, "low": value_text, "high": value_text}
+    if len(survey.crossovers):
+        caption = "Crossovers: “before” wins at the knob's value “low”, and “after” at “high”."
+        blocks.append(table(survey.crossovers.head(_MOST_ROWS), caption, formats))
+    for title, frame in (("The measures", survey.curves), ("The duels", survey.duels)):
+        if len(frame):
+            caption = f"The first {_MOST_ROWS:,} of {len(frame):,} rows." if len(frame) > _MOST_ROWS else ""
+            blocks.append(fold(title, [table(frame.head(_MOST_ROWS), caption, formats)]))
+    return Section("Sweep", blocks)
+
+
+def _figures(survey: Survey, setting: str) -> Iterator[str]:
+    def drawn(names: Any, at: Any = None) -> str:
+        pictures = []
+        for name in names:
+            sweep_plots.by_name(survey, name, setting, at)(ax := style.canvas(*sweep_plots.SIZE))
+            pictures.append(picture(ax, _CAPTIONS[name]))
+        return grid(pictures)
+
+    alone = survey.duels.empty
+    measures = MEASURES[1:] if alone else MEASURES
+    if len(survey.knobs) == 1 or alone:
+        yield drawn(measures)
+        return
+    yield drawn(["winners"])
+    second = survey.knobs[1]
+    for value in second.values[:: -(-len(second.values) // _MOST_DRAWN)]:
+        yield fold(f"At {second.name} = {value_text(value)}", [drawn(measures, value)])
