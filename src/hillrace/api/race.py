@@ -4,11 +4,13 @@ import functools
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from hillrace.engine.checks import whole_number
 from hillrace.tuning.batches import Batches, TrialFailure
 from hillrace.tuning.iterated import Trial, TuningResult, check_trials, iterated_race, race_settings
+from hillrace.tuning.journal import open_journal
 from hillrace.tuning.space import Space
 from hillrace.tuning.workers import Cost, Workers, call
 
@@ -21,6 +23,7 @@ def race(
     trials: int,
     seed: int = 1,
     workers: int = 1,
+    store: str | Path | None = None,
     initial: Iterable[Mapping[str, Any]] = (),
     test_instances: Iterable[Any] = (),
     procedure: str = "default",
@@ -36,6 +39,8 @@ def race(
         trials: The most calls of `cost` that the tuning may make.
         seed: Decides the whole tuning, for any number of workers.
         workers: Processes that call `cost`. With 1, it is called in this process.
+        store: A file that keeps each finished trial, so that the same call resumes after an interruption. Costs
+            are never reused once `cost`, something of yours that it uses, or the instances have changed.
         initial: Configurations to enter in the first race, such as today's defaults.
         test_instances: The winner is run once on each afterwards, outside `trials`; see the result's `test`.
         procedure: "default" lets a model of all results guide the search; "irace" is irace 4's elitist racing;
@@ -51,6 +56,11 @@ def race(
 
     with ExitStack() as stack:
         everything = training + testing
+        journal = None
+        if store is not None:
+            from hillrace.study.identity import Identity  # it imports Numba
+
+            journal = stack.enter_context(open_journal(Path(store), Identity((cost, everything)).digest))
         run = stack.enter_context(Workers(cost, everything, workers)) if workers > 1 else None
         outcome = run or functools.partial(call, cost, everything)
 
@@ -60,7 +70,7 @@ def race(
                 raise TrialFailure(f"cost({trial.config}, {everything[trial.instance]!r:.80}, {trial.seed}) {problem}")
             return value
 
-        batches = stack.enter_context(Batches(measure, workers))
+        batches = stack.enter_context(Batches(measure, workers, journal))
         result = iterated_race(
             space,
             batches,

@@ -41,7 +41,7 @@ def run_scenario(
     scenario.runner.check()
     print(f"# {count(len(scenario.instances), 'training instance')}, seed {seed}, {count(workers, 'worker')}.")
     if dry_run:
-        print(describe_schedule(space, trials, settings))
+        print(describe_schedule(space, trials, settings, len(scenario.instances)))
         print(f"Each run is: {printable(shlex.join(_command(scenario, Trial({}, 1, 0, 1234567))))} PARAMETERS")
         return None
 

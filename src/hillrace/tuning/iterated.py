@@ -11,10 +11,11 @@ import pandas as pd
 from hillrace.engine.checks import whole_number
 from hillrace.tuning.codec import Codec
 from hillrace.tuning.dimension import Config, Floats
+from hillrace.tuning.guided import GuidedTuner
 from hillrace.tuning.ledger import AllFailed, CostBatch, Ledger, Rows, Trial, draw_seeds
 from hillrace.tuning.plain import Tuner
 from hillrace.tuning.result import TuningResult, history_table
-from hillrace.tuning.schedule import Schedule
+from hillrace.tuning.schedule import Schedule, make_schedule
 from hillrace.tuning.settings import RaceSettings, race_settings
 from hillrace.tuning.space import Space
 
@@ -55,7 +56,8 @@ def iterated_race(
     codec = Codec(space)
     for_rows, for_sampling, for_testing = np.random.default_rng(whole_number("seed", seed, 0)).spawn(3)
     ledger = Ledger(codec, Rows(n_instances, settings, for_rows), cost_batch, trials)
-    tuner = Tuner(ledger, Schedule(codec.n_free, settings), settings, for_sampling)
+    schedule = make_schedule(codec.n_free, settings, trials, n_instances)
+    tuner = (GuidedTuner if settings.model else Tuner)(ledger, schedule, settings, for_sampling)
     tuner.run(
         _initial_points(codec, initial), lambda: on_race(ledger.race, len(ledger.log), ledger.configs[tuner.elites[0]])
     )
@@ -81,7 +83,7 @@ def check_trials(space: Space, trials: int, settings: RaceSettings, n_instances:
     least, d = least_trials(space, settings), Codec(space).n_free
     if trials < least:
         raise ValueError(f"{trials} trials are too few to tune {d} parameter{'s' * (d > 1)}: {least} would do.")
-    if Schedule(d, settings).next(trials, 0, 0) is None:
+    if make_schedule(d, settings, trials, n_instances or 1).next(trials, 0, 0) is None:
         raise ValueError(
             f"With {trials} trials, no race has more configurations than it must keep. Allow more trials, or change "
             "the number of configurations, of survivors or of trials per race."
@@ -99,11 +101,11 @@ def check_trials(space: Space, trials: int, settings: RaceSettings, n_instances:
     return trials
 
 
-def describe_schedule(space: Space, trials: int, settings: RaceSettings) -> str:
+def describe_schedule(space: Space, trials: int, settings: RaceSettings, n_instances: int | None = None) -> str:
     """The races that a tuning plans, as text. Those after the first are estimates, as races often end early."""
-    remaining = check_trials(space, trials, settings)
+    remaining = check_trials(space, trials, settings, n_instances)
     d = Codec(space).n_free
-    schedule = Schedule(d, settings)
+    schedule = make_schedule(d, settings, remaining, n_instances or 1)
     lines = [
         f"Schedule: {remaining} trials for {d} parameter{'s' * (d > 1)}, procedure {settings.procedure!r}. The first "
         f"{settings.test} comes after {settings.F} instances; up to {schedule.min_survivors} elites go on.",
@@ -114,6 +116,8 @@ def describe_schedule(space: Space, trials: int, settings: RaceSettings) -> str:
         lines.append(f"{schedule.number:4}  {plan.budget:6}  {plan.size:14}")
         remaining, elites = remaining - plan.budget, schedule.min_survivors
         old_rows = max(old_rows, schedule.mu) + schedule.new_rows + settings.E
+    if settings.post_selection and settings.elitist and remaining > 1:
+        lines.append(f"last  {remaining:6}  {'the best':>14}")
     return "\n".join([*lines, "Races after the first are estimates: what one leaves unspent goes to the next."])
 
 

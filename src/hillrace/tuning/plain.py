@@ -1,6 +1,7 @@
 """Iterated racing as irace does it: sample around the elites, race, and narrow the distributions."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -45,14 +46,19 @@ class Tuner:
         return self.schedule.next(self.ledger.remaining, len(self.elites), self.ledger.rows_used)
 
     def first_candidates(self, size: int, initial: Sequence[Floats]) -> list[int]:
-        def draw(n: int) -> tuple[Floats, Indices]:
-            return even_sample(self.codec, n, self.settings.sobol, self.rng), np.zeros(n, np.intp)
-
+        if len(initial) > size:
+            warnings.warn(f"Only the first {size} initial configurations fit in the first race.", stacklevel=5)
         given = list(dict.fromkeys(map(self.ledger.enter, initial[:size])))
-        sampled = self.distinct(lambda: allowed_draws(self.codec, draw, size), size - len(given), given)
+        sampled = self.spread_out(size - len(given), given)
         if not given and not sampled:
             raise ValueError("Every configuration that was drawn is forbidden. Check the forbidden rules.")
-        return given + list(sampled)
+        return given + sampled
+
+    def spread_out(self, n: int, present: Sequence[int]) -> list[int]:
+        def draw(k: int) -> tuple[Floats, Indices]:
+            return even_sample(self.codec, k, self.settings.sobol, self.rng), np.zeros(k, np.intp)
+
+        return list(self.distinct(lambda: allowed_draws(self.codec, draw, max(n, 16)), n, present))
 
     def offspring(self, plan: Plan) -> list[int]:
         n, d = plan.size - len(self.elites), self.codec.n_free
@@ -98,7 +104,7 @@ class Tuner:
         settings, old, limit = self.settings, self.ledger.rows_used, self.ledger.rows.limit
         if settings.elitist and self.elites:
             fresh = min(old + self.schedule.new_rows, limit)
-            elites, course = self.elites, Course([*range(old, fresh), *self.old_rows()], fresh, limit)
+            elites, course = self.elites, Course(self.listed_rows(range(old, fresh)), fresh, limit)
         else:
             elites, newcomers = [], self.elites + newcomers
             course = Course([], 0 if settings.deterministic else old, limit)
@@ -113,16 +119,15 @@ class Tuner:
             first_test=settings.F,
         )
 
-    def old_rows(self) -> list[int]:
+    def listed_rows(self, fresh: Sequence[int]) -> list[int]:
+        """The order in which an elitist race takes its fresh rows and all the old ones."""
         rows, block = np.arange(self.ledger.rows_used), self.settings.block_size
         if self.settings.shuffle_instances:
             rows = rows[np.argsort(self.rng.random(len(rows))[rows // block], kind="stable")]
-        return rows.tolist()
+        return [*fresh, *rows.tolist()]
 
     def last_race(self) -> list[int]:
-        return self.race_to_the_end(finalists(self.ledger, self.elites_by_race, self.settings.E), self.ledger.remaining)
-
-    def race_to_the_end(self, entrants: list[int], budget: int) -> list[int]:
+        entrants = finalists(self.ledger, self.elites_by_race, self.settings.E)
         if len(entrants) < 2:
             return self.elites
         old = self.ledger.rows_used
@@ -130,9 +135,9 @@ class Tuner:
             self.ledger,
             entrants,
             [],
-            Course(self.old_rows(), old, self.ledger.rows.limit),
+            Course(self.listed_rows([]), old, self.ledger.rows.limit),
             replace(self.settings, idle_limit=0),
-            budget=budget,
+            budget=self.ledger.remaining,
             min_survivors=1,
             first_test=max(old, 2),
         )

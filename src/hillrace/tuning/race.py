@@ -48,6 +48,8 @@ def run_race(
 
     def may_stop() -> bool:
         """No verdict is final until someone alive has a result on every listed row."""
+        if settings.model:
+            return True  # the model compares configurations that share few rows
         covered = t > len(course.listed) or all(any(row in results[c] for c in alive) for row in course.listed[t - 1 :])
         return covered and (not course.listed or all(len(results[c]) % E == 0 for c in alive))
 
@@ -76,7 +78,7 @@ def run_race(
                 idle = idle + 1 if len(kept) == len(alive) else 0
             # Beyond 100 rows, tests thin out: one on every row would take time in the square of the race's length.
             alive, next_test = kept, t + 1 + t // 100
-    return _best_first(ledger, alive, results, settings.test)
+    return _best_first(ledger, [c for c in alive if results[c]], results, settings.test)
 
 
 def _best_first(ledger: Ledger, alive: list[int], results: dict[int, set[int]], test: str) -> list[int]:

@@ -71,3 +71,41 @@ class Schedule:
         if size(expected_rows) <= self.min_survivors:
             self.new_rows = 0
         return size(expected_rows) if size(expected_rows) > self.min_survivors else size(1 + E)
+
+
+class GuidedSchedule(Schedule):
+    """More and smaller races than irace's, since the model learns between them, and a reserve for the last."""
+
+    def __init__(self, d: int, settings: RaceSettings, trials: int, n_instances: int) -> None:
+        super().__init__(d, settings)
+        self._trials, self._least_new_rows = trials, self.new_rows
+        self._runs_each = self.mu + 2 * settings.E
+        if settings.deterministic:
+            self._runs_each = min(self._runs_each, max(self.mu, n_instances))
+        wanted = min(20, round(9 * max(1, trials / 2000) ** 0.25))
+        self.races = max(2, min(wanted, trials // (8 * self._runs_each)))
+        self._usual_budget = trials // self.races
+        self._reserve = min(max(3 * n_instances, trials // 10), trials // 5) if settings.post_selection else 0
+
+    def next(self, remaining: int, elites: int, old_rows: int) -> Plan | None:
+        self.number += 1
+        if not elites:
+            size = max(self._trials // 5, self._usual_budget) // self._runs_each
+            size = min(max(size, self.min_survivors + 1), MOST_CONFIGURATIONS)
+            return Plan(min(remaining, size * self._runs_each), size)
+        budget = (remaining - self._reserve) // max(1, self.races - self.number + 1)
+        if self._least_new_rows:  # more fresh rows, where the elites can run them for an eighth of the budget
+            block = self.settings.block_size
+            self.new_rows = max(self._least_new_rows, min(4, budget // (8 * elites)) // block * block)
+        newcomers = min(
+            (budget - elites * min(self.new_rows, self.mu)) // self._runs_each, MOST_CONFIGURATIONS - elites
+        )
+        worthwhile = newcomers > 0 and (self.number <= self.races or budget > self._usual_budget // 3)
+        return Plan(budget, elites + newcomers) if worthwhile else None
+
+
+def make_schedule(d: int, settings: RaceSettings, trials: int, n_instances: int) -> Schedule:
+    """A user who sets any of irace's schedule gets all of it."""
+    if settings.model and not (settings.races or settings.trials_per_race or settings.configurations):
+        return GuidedSchedule(d, settings, trials, n_instances)
+    return Schedule(d, settings)

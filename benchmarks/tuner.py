@@ -1,0 +1,182 @@
+"""How good a winner each tuner finds with the same number of trials, and how much time the tuner itself takes.
+
+python benchmarks/tuner.py regret                                 # the tasks of tuner_tasks.py, 50 seeds each
+python benchmarks/tuner.py regret --tuners tpe --seeds 20         # needs optuna
+python benchmarks/tuner.py regret --tuners r-irace --tasks mixed  # needs Rscript on the PATH, with irace
+python benchmarks/tuner.py soco                                   # SaDE and MOS, judged on fresh seeds
+python benchmarks/tuner.py overhead
+"""
+
+import argparse
+import json
+import subprocess
+import time
+import warnings
+
+import numpy as np
+from scipy import stats
+from tuner_tasks import N_INSTANCES, TASKS
+
+import hillrace as hr
+from hillrace.tuning.codec import Codec
+
+RUNS_EACH = 10  # random search and TPE do not race, so each configuration gets the same ten instances
+
+R_SESSION = """
+suppressMessages(library(irace))
+input <- file("stdin", open = "r")
+tell <- function(kind, config) cat(kind, paste0(names(config), "=", unlist(config)), "\\n")
+runner <- function(experiment, scenario) {
+  tell(paste("RUN", experiment$instance), experiment$configuration)
+  flush(stdout())
+  list(cost = as.numeric(readLines(input, 1)))
+}
+elites <- irace(defaultScenario(list(parameters = readParameters(text = %s), targetRunner = runner,
+  instances = 0:%d, maxExperiments = %d, seed = %d, logFile = "", quiet = TRUE)))
+tell("BEST 0", removeConfigurationsMetaData(elites[1, ]))
+"""
+
+
+def racing(procedure):
+    def tune(space, cost, trials, seed):
+        return hr.race(space, cost, range(N_INSTANCES), trials=trials, seed=seed, procedure=procedure).best
+
+    return tune
+
+
+def random_search(space, cost, trials, seed):
+    codec = Codec(space)
+    points = codec.from_unit(np.random.default_rng([seed, 2]).random((trials // RUNS_EACH, len(space.names))))
+    configs = [codec.config(point) for point in points]
+    costs = np.nan_to_num([[cost(config, i, 0) for config in configs] for i in range(RUNS_EACH)], nan=np.inf)
+    return configs[stats.rankdata(costs, axis=1).sum(axis=0).argmin()]
+
+
+def tpe(space, cost, trials, seed):
+    """Multivariate TPE on the mean cost, each instance scaled by its spread over the 20 random start-up trials."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=20, multivariate=True, group=True)
+    )
+
+    def ask():
+        trial, config = study.ask(), {}
+        for name, d in space.dimensions.items():
+            if d.condition and not d.condition(config):
+                continue
+            if d.kind == "real":
+                config[name] = trial.suggest_float(name, d.low, d.high, log=d.log)
+            elif d.kind == "categorical":
+                config[name] = trial.suggest_categorical(name, d.levels)
+            else:
+                config[name] = d.value(trial.suggest_int(name, d.low, d.high))
+        trial.set_user_attr("config", config)
+        return trial, np.array([cost(config, i, 0) for i in range(RUNS_EACH)])
+
+    def tell(trial, costs):
+        study.tell(trial, np.nan_to_num(np.mean(costs / spread), nan=np.inf))
+
+    first = [ask() for _ in range(20)]
+    spread = stats.iqr([costs for _, costs in first], axis=0, nan_policy="omit")
+    spread = np.where(spread > 0, spread, np.nanstd([costs for _, costs in first], axis=0))
+    for asked in first:
+        tell(*asked)
+    for _ in range(trials // RUNS_EACH - 20):
+        tell(*ask())
+    return study.best_trial.user_attrs["config"]
+
+
+def r_irace(space, cost, trials, seed):
+    """R's irace at its defaults, asking this process for each cost."""
+    lines = []
+    for name, d in space.dimensions.items():
+        tests = [
+            f"{other} %in% c({json.dumps(values)[1:-1]})"
+            for other, values in getattr(d.condition, "allowed", {}).items()
+        ]
+        domain = ", ".join(map(str, d.levels or (d.low, d.high)))
+        lines.append(f'{name} "" {d.kind[0]}{",log" * d.log} ({domain}) {"| " * bool(tests)}{" & ".join(tests)}')
+    script = R_SESSION % (json.dumps("\n".join(lines)), N_INSTANCES - 1, trials, seed)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["Rscript", "-e", script], **pipes) as session:
+        for line in session.stdout:
+            kind, instance, *pairs = line.split()
+            config = {}
+            for name, text in (pair.split("=") for pair in pairs if not pair.endswith("=NA")):
+                d = space.dimensions[name]
+                config[name] = d.value([*map(str, d.levels)].index(text) if d.levels else float(text))
+            if kind == "BEST":
+                return config
+            print(np.nan_to_num(cost(config, int(instance), 0), nan=np.inf), file=session.stdin, flush=True)
+    raise RuntimeError("irace ended without a winner")
+
+
+TUNERS = {
+    **{procedure: racing(procedure) for procedure in ("default", "irace", "paper")},
+    "random": random_search,
+    "tpe": tpe,
+    "r-irace": r_irace,
+}
+
+
+def mean_and_error(values):
+    return f"{np.mean(values):.3g} ± {stats.sem(values):.2g}"
+
+
+def regret(options):
+    print("task", *options.tuners, sep=" | ")
+    for name in options.tasks:
+        cells = []
+        for tuner in options.tuners:
+            regrets = []
+            for seed in range(1, (options.seeds or 50) + 1):
+                task = TASKS[name](np.random.default_rng(seed))
+                regrets.append(task.regret(TUNERS[tuner](task.space, task.cost_function(seed), options.trials, seed)))
+            cells.append(mean_and_error(regrets))
+        print(name, *cells, sep=" | ", flush=True)
+
+
+def soco(options):
+    """The mean of log10 error over the suite and ten fresh runs of each function; lower is better."""
+    suite = hr.suite("soco", dim=10)
+
+    def score(method, config):
+        runs = [
+            hr.minimize(problem, method=method, options=config, budget=options.budget, seed=2**40 + run)
+            for problem in suite
+            for run in range(10)
+        ]
+        return np.mean(np.log10(np.maximum([run.error for run in runs], 1e-14)))
+
+    for method in ("sade", "mos"):
+        print(f"{method} untuned: {score(method, {}):.2f}")
+        for procedure in ("default", "irace"):
+            shared = {"trials": options.trials, "budget": options.budget, "procedure": procedure, "workers": 1}
+            winners = [hr.tune(method, suite, seed=seed, **shared).best for seed in range(1, (options.seeds or 8) + 1)]
+            print(f"{method} {procedure}: {mean_and_error([score(method, best) for best in winners])}", flush=True)
+
+
+def overhead(options):
+    task = TASKS["mixed"](np.random.default_rng(1))
+    racing("default")(task.space, task.cost_function(1), 500, 1)  # imports
+    for trials in (5000, 50_000):
+        for procedure in ("default", "irace"):
+            started = time.process_time()
+            racing(procedure)(task.space, task.cost_function(1), trials, 1)
+            print(f"{procedure}, {trials} trials: {time.process_time() - started:.2f} s of CPU, the costs included")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (regret, soco, overhead)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--tuners", nargs="+", choices=TUNERS, default=["default", "irace", "paper", "random"])
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--seeds", type=int)
+    parser.add_argument("--budget", type=int, default=5000, help="evaluations in each run of the soco part")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    parts[arguments.part](arguments)

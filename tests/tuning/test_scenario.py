@@ -1,0 +1,158 @@
+"""Whole irace projects, with real target runners."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from hillrace.cli.scenario import run_scenario
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the runners are shell scripts, watched through /proc")
+
+COST = 'x=${6#--x=}; echo "a warning" >&2; echo $(( (x - 30) * (x - 30) + $3 % 7 ))'
+
+
+@pytest.fixture
+def project(tmp_path):
+    def make(body=COST, scenario=""):
+        folder = tmp_path / "my project"
+        (folder / "Instances").mkdir(parents=True, exist_ok=True)
+        files = {
+            "parameters.txt": 'x "--x=" i (0, 100)\n',
+            "instances.txt": "a $(big)\nb small\n",
+            "Instances/a": "",
+            "Instances/b": "",
+            "scenario.txt": f'trainInstancesFile = "instances.txt"\nmaxExperiments = 120\n{scenario}\n',
+            "target-runner": f'#!/bin/sh\necho "$@" >> calls.log\n{body}\n',
+        }
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        (folder / "target-runner").chmod(0o755)
+        return folder / "scenario.txt"
+
+    return make
+
+
+def calls(scenario):
+    log = scenario.with_name("calls.log")
+    return log.read_text().splitlines() if log.exists() else []
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except OSError:
+        return True
+
+
+def test_an_irace_3_project_runs_unchanged(project, capsys):
+    keys = 'forbiddenFile = "no.txt"\ndigits = 2\nconfigurationsFile = "first.txt"\ntestInstancesFile = "instances.txt"'
+    scenario = project(scenario=keys)
+    scenario.with_name("no.txt").write_text("x > 60\n")
+    scenario.with_name("first.txt").write_text("x\n30\n")
+    result = run_scenario(scenario, workers=2)
+    assert result.best == {"x": 30}
+    assert all(config["x"] <= 60 for config in result.history.config)
+    first = result.history.iloc[0]
+    instance = ["a $(big)", "b small"][first.instance]
+    assert f"1 {first.instance + 1} {first.seed} {scenario.parent}/Instances/{instance} --x=30" in calls(scenario)
+    assert sorted(line.split()[1] for line in calls(scenario)[result.trials :]) == ["1t", "2t"]
+    assert "\n1 --x=30\n" in capsys.readouterr().out
+    out = scenario.with_name("hillrace-tuning")
+    assert json.loads((out / "elites.json").read_text())[0] == {"rank": 1, "config_id": 1, "config": {"x": 30}}
+    assert pd.read_csv(out / "history.csv").x.tolist() == [config["x"] for config in result.history.config]
+
+
+def test_a_second_run_replays_but_an_edit_starts_afresh_and_overwrites_nothing(project):
+    scenario = project('exec sh ./solver.sh "$@"')
+    scenario.with_name("solver.sh").write_text(COST)
+    first = run_scenario(scenario)
+    elites = scenario.with_name("hillrace-tuning") / "elites.csv"
+    written = elites.read_text()
+    assert run_scenario(scenario, workers=3).history.equals(first.history)
+    assert len(calls(scenario)) == first.trials
+
+    scenario.with_name("solver.sh").write_text(COST.replace("30", "80"))
+    second = run_scenario(scenario)
+    assert abs(second.best["x"] - 80) < 10
+    assert len(calls(scenario)) == first.trials + second.trials
+    assert elites.read_text() == written != elites.with_name("elites-2.csv").read_text()
+
+
+def test_killed_in_its_second_race_it_resumes_and_leaves_no_runner(project, tmp_path):
+    hang = "if [ -e stop_at ] && [ $(wc -l < calls.log) -eq $(cat stop_at) ]; then sleep 100 & echo $! > pid; wait; fi"
+    scenario = project(f"{hang}\n{COST}")
+    unbroken = run_scenario(scenario, out=tmp_path / "unbroken")
+    stop_at = int((unbroken.history.race == 1).sum()) + 3
+    assert unbroken.history.race[stop_at] == 2
+    expected, pid = calls(scenario), scenario.with_name("pid")
+    scenario.with_name("calls.log").unlink()
+    scenario.with_name("stop_at").write_text(str(stop_at))
+
+    code = "import sys; from hillrace.cli.scenario import run_scenario; run_scenario(sys.argv[1])"
+    with subprocess.Popen([sys.executable, "-c", code, scenario], env=os.environ | {"PYTHONHASHSEED": "7"}) as process:
+        try:
+            wait_for(lambda: pid.exists() and pid.read_text().strip())
+        finally:
+            process.kill()
+    wait_for(lambda: has_ended(int(pid.read_text())))
+    with (scenario.with_name("hillrace-tuning") / "journal.txt").open("a") as journal:
+        journal.write("0123abc")  # a torn line
+
+    assert run_scenario(scenario).history.equals(unbroken.history)
+    assert calls(scenario) == expected[:stop_at] + expected[stop_at - 1 :]  # only the interrupted run is repeated
+
+
+def test_a_timeout_ends_the_runner_with_its_children_and_rules_the_configuration_out(project, capsys):
+    hang = "if [ $1 = 2 ] && [ ! -e pid ]; then echo stuck; sleep 100 & echo $! > pid; wait; fi"
+    scenario = project(f"{hang}\n{COST}", "targetRunnerTimeout = 1.5")
+    result = run_scenario(scenario)
+    assert result.history[result.history.failed].config_id.tolist() == [2]
+    assert 2 not in result.elite_ids
+    wait_for(lambda: has_ended(int(scenario.with_name("pid").read_text())))
+    assert "stdout: stuck" in capsys.readouterr().err
+
+
+def test_retries_launcher_and_template(project):
+    keys = 'targetRunnerRetries = 1\ntargetRunnerLauncher = "sh"\n'
+    keys += 'targetCmdline = "0 0 {seed} {instance} {targetRunnerArgs}"'
+    scenario = project(f"[ $(wc -l < calls.log) -eq 4 ] && exit 1\n{COST}", keys)
+    scenario.with_name("target-runner").chmod(0o644)
+    result = run_scenario(scenario)
+    assert (result.failures, len(calls(scenario))) == (0, result.trials + 1)
+
+
+@pytest.mark.parametrize("fault", ["echo oops; exit 3", "echo oops", "echo oops >&2; echo nan"])
+def test_a_broken_runner_stops_the_tuning_and_is_tried_again_once_mended(project, fault):
+    scenario = project(f"if [ ! -e licence ]; then {fault}; exit; fi\n{COST}")
+    with pytest.raises(ValueError, match=r"(?s)failed.*command: .*target-runner.*--x=.*oops"):
+        run_scenario(scenario)
+    scenario.with_name("licence").touch()
+    assert run_scenario(scenario).failures == 0
+
+
+def test_a_dry_run_prints_the_schedule_and_does_nothing(project, capsys):
+    scenario = project()
+    assert run_scenario(scenario, dry_run=True, procedure="irace") is None
+    assert "   1      60              10\n" in capsys.readouterr().out
+    assert not calls(scenario)
+    assert not scenario.with_name("hillrace-tuning").exists()
+
+
+def test_a_foreign_file_in_the_place_of_the_journal_is_left_alone(project, tmp_path):
+    (tmp_path / "journal.txt").write_text("Dear diary")
+    with pytest.raises(ValueError, match="not a journal"):
+        run_scenario(project(), out=tmp_path)
+    assert (tmp_path / "journal.txt").read_text() == "Dear diary"
