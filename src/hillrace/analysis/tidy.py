@@ -144,7 +144,7 @@ def _numbered(table: pd.DataFrame, sheet: Sheet, layout: Layout) -> pd.DataFrame
         first = table["row"][(table[key] == again[key]).all(axis=1)].iloc[0]
         raise ValueError(
             f"Rows {first} and {again['row']} both give {again['optimizer']!r} on {again['problem']!r}. Tell them "
-            "apart with a column named run, dim, suite or setting."
+            "apart with a column named optimizer, run, dim, suite or setting."
         )
     if len(repeated):
         for j in layout.words:
