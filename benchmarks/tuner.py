@@ -154,7 +154,10 @@ def soco(options):
         print(f"{method} untuned: {score(method, {}):.2f}")
         for procedure in ("default", "irace"):
             shared = {"trials": options.trials, "budget": options.budget, "procedure": procedure, "workers": 1}
-            winners = [hr.tune(method, suite, seed=seed, **shared).best for seed in range(1, (options.seeds or 8) + 1)]
+            winners = [
+                hr.tune(method, suite, seed=seed, progress=False, **shared).best
+                for seed in range(1, (options.seeds or 8) + 1)
+            ]
             print(f"{method} {procedure}: {mean_and_error([score(method, best) for best in winners])}", flush=True)
 
 

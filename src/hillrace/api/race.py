@@ -21,7 +21,7 @@ def race(
     instances: Iterable[Any] = (None,),
     *,
     trials: int,
-    seed: int = 1,
+    seed: int = 0,
     workers: int = 1,
     store: str | Path | None = None,
     initial: Iterable[Mapping[str, Any]] = (),

@@ -37,7 +37,7 @@ def run_scenario(
     check_trials(space, trials, settings, len(scenario.instances))
     workers = whole_number("workers", (values.get("parallel") or 1) if workers is None else workers, 1, 1024)
     # irace would draw a seed at random, but only a repeatable tuning can resume.
-    seed = values.get("seed", 1) % 2**32 if seed is None else whole_number("seed", seed, 0)
+    seed = values.get("seed", 0) % 2**32 if seed is None else whole_number("seed", seed, 0)
     scenario.runner.check()
     print(f"# {count(len(scenario.instances), 'training instance')}, seed {seed}, {count(workers, 'worker')}.")
     if dry_run:

@@ -41,9 +41,11 @@ def plot_progress(history: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The score of each configuration and of each race's leader, judged in hindsight from ranks within instances."""
     ax = axis(ax)
     configs = _configurations(history)
-    rows = history.groupby(["instance", "seed"]).ngroup().to_numpy()
-    costs = history["cost"].astype(float).fillna(np.inf).to_numpy()
-    score = pd.Series(fit_scores(configs.index.get_indexer(history["config_id"]), rows, costs).mean, configs.index)
+    rows = history.groupby(["instance", "seed"]).ngroup().to_numpy(np.intp)
+    costs = history["cost"].astype(float).fillna(np.inf).to_numpy(np.float64)
+    score = pd.Series(
+        fit_scores(history.groupby("config_id").ngroup().to_numpy(np.intp), rows, costs).mean, configs.index
+    )
     first = score[configs["race"] == configs["race"].min()]
     score = (score - first.mean()) / (first.std(ddof=0) or 1)
     races = history.groupby("race").agg(end=("trial", "max"), leader=("leader_id", "last"))
@@ -61,10 +63,10 @@ def plot_elites(history: pd.DataFrame, ax: Axes | None = None) -> Axes:
     configs = _configurations(history)
     values = pd.DataFrame(configs["config"].tolist(), configs.index, dtype=object)
     elites = configs[configs["rank"] > 0].sort_values("rank").index
-    active = [name for name in values if values.loc[elites, name].notna().any()]
+    active = [name for name in values if values[name].loc[elites].notna().any()]
     names = active[:_MOST_PARAMETERS]
     ax = axis(ax, height=1 + 0.36 * len(names))
-    winner = []
+    winner: list[str] = []
     for y, name in enumerate(names):
         tried = values[name].dropna()
         position, ticks = _scale(tried, configs["race"][tried.index] == configs["race"].min())
@@ -74,7 +76,7 @@ def plot_elites(history: pd.DataFrame, ax: Axes | None = None) -> Axes:
         others = position.reindex(elites[1:])
         ax.scatter(others, np.full(len(others), y), s=55, facecolors="none", edgecolors=ACCENT, linewidths=0.9)
         ax.scatter(position.reindex(elites[:1]), [y], s=18, color=INK, zorder=3)
-        value = values.loc[elites[0], name]
+        value = values[name].loc[elites[0]]
         winner.append("inactive" if pd.isna(value) else _label(value, 16))
     ax.set_yticks(range(len(names)), [literal(name, 24) for name in names])
     ax.set(xticks=[], xlim=(-0.08, 1.08), ylim=(max(1, len(names)) - 0.3, -0.5))
@@ -116,7 +118,7 @@ def _scale(tried: pd.Series, in_first_race: pd.Series) -> tuple[pd.Series, dict[
     # The first race is spread evenly over the range, so its median tells which scale the range has.
     middle = numbers[in_first_race].median()
     logarithmic = low > 0 and high > 20 * low and middle < (np.sqrt(low * high) + (low + high) / 2) / 2
-    scaled = np.log(numbers) if logarithmic else numbers
+    scaled = numbers.apply(np.log) if logarithmic else numbers
     ticks = {0.0: f"{low:.3g}", 1.0: f"{high:.4g}"} | ({0.5: "log scale"} if logarithmic else {})
     return (scaled - scaled.min()) / (scaled.max() - scaled.min()), ticks
 
