@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -109,3 +110,14 @@ def test_the_report_opens_cleanly_in_a_browser(hostile_report, tmp_path):
             assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
             assert tab.seen("Log.entryAdded") == tab.seen("Runtime.exceptionThrown") == []
         assert all(name in tab.evaluate("document.body.innerText") for name in HOSTILE)
+
+
+def test_a_real_tuning_is_drawn(tmp_path):
+    def search(task, step: Annotated[float, hr.Param(tune=(0.01, 1))] = 0.5):
+        task(task.clip(task.rng.normal(0, step, (task.budget, task.dim))))
+
+    problem = hr.Problem(np.linalg.norm, [(-1, 1)] * 2, name="bowl", optimum=0)
+    results = hr.compare([search], [problem], runs=5, budget=5, tune=150, workers=1)
+    html = results.report(tmp_path / "r.html").read_text("utf-8")
+    assert html.partition("The races")[2].partition("</section>")[0].count("<img") == 3
+    assert f"{results.tunings[0].best['step']:.6g}" in html

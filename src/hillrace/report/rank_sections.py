@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from hillrace.analysis.contests import Contest, labelled
-from hillrace.analysis.dataset import Dataset
+from hillrace.analysis.dataset import Dataset, TuningRecord
 from hillrace.analysis.pairs import pair_table
 from hillrace.analysis.robustness import FEWEST_TO_RESAMPLE, RESAMPLES, bootstrap, by_property, tuning_effect
 from hillrace.analysis.wording import count, in_order, p_value, place, setting_name
@@ -15,6 +15,7 @@ from hillrace.report.page import Cell, fold, grid, heading, matrix, picture, tab
 
 _MOST_UNFOLDED = 4
 _MOST_IN_A_MATRIX = 25
+_MOST_RACES_DRAWN = 20
 _TONES = {"better": "good", "worse": "bad"}
 
 
@@ -196,13 +197,28 @@ def _transfer(effects: pd.DataFrame) -> str:
 
 def _races(dataset: Dataset) -> list[str]:
     folds: list[str] = []
-    for record in sorted(dataset.tunings, key=lambda record: (record.optimizer, record.setting)):
-        best = pd.DataFrame(
-            {"parameter": list(record.best), "tuned value": pd.Series(list(record.best.values()), dtype=object)}
+    for i, record in enumerate(sorted(dataset.tunings, key=lambda record: (record.optimizer, record.setting))):
+        values = [f"{value:.6g}" if isinstance(value, float) else str(value) for value in record.best.values()]
+        blocks: list[str] = [table(pd.DataFrame({"parameter": list(record.best), "tuned value": values}))]
+        if i >= _MOST_RACES_DRAWN:
+            blocks.append(f"Only the first {_MOST_RACES_DRAWN} races are drawn.")
+        elif len(record.history):
+            blocks[:0] = _race_pictures(record)
+        folds.append(
+            fold(f"{record.optimizer} on {record.trained_on}: {count(record.trials, 'trial')}", [grid(blocks)])
         )
-        summary = f"{record.optimizer} on {record.trained_on}: {count(record.trials, 'trial')}"
-        folds.append(fold(summary, [table(best)]))
     return folds
+
+
+def _race_pictures(record: TuningRecord) -> list[str]:
+    from hillrace.report.tuning_plots import plot_elites, plot_progress, plot_race
+
+    elites = style.canvas(height=1 + 0.36 * min(len(record.best), 24))
+    return [
+        picture(plot_race(record.history, style.canvas()), alt="How long each configuration survived"),
+        picture(plot_progress(record.history, style.canvas()), alt="Progress of the best configuration"),
+        picture(plot_elites(record.history, elites), alt="The parameter values of the elites"),
+    ]
 
 
 def kinds(contests: Sequence[Contest]) -> list[str]:
