@@ -139,26 +139,31 @@ def regret(options):
 
 
 def soco(options):
-    """The mean of log10 error over the suite and ten fresh runs of each function; lower is better."""
-    suite = hr.suite("soco", dim=10)
+    """Judge each winner on ten fresh runs of each function: by log10 error, and by rank, which is what races compare."""
+    suite, procedures = hr.suite("soco", dim=10), ("default", "irace")
 
-    def score(method, config):
+    def log_errors(method, config):
         runs = [
             hr.minimize(problem, method=method, options=config, budget=options.budget, seed=2**40 + run)
             for problem in suite
             for run in range(10)
         ]
-        return np.mean(np.log10(np.maximum([run.error for run in runs], 1e-14)))
+        return np.log10(np.maximum([run.error for run in runs], 1e-14))
+
+    def winners(method, procedure):
+        shared = {"trials": options.trials, "budget": options.budget, "procedure": procedure, "progress": False}
+        return [hr.tune(method, suite, seed=s, workers=1, **shared).best for s in range(1, (options.seeds or 12) + 1)]
 
     for method in ("sade", "mos"):
-        print(f"{method} untuned: {score(method, {}):.2f}")
-        for procedure in ("default", "irace"):
-            shared = {"trials": options.trials, "budget": options.budget, "procedure": procedure, "workers": 1}
-            winners = [
-                hr.tune(method, suite, seed=seed, progress=False, **shared).best
-                for seed in range(1, (options.seeds or 8) + 1)
-            ]
-            print(f"{method} {procedure}: {mean_and_error([score(method, best) for best in winners])}", flush=True)
+        print(f"{method} untuned: log10 error {log_errors(method, {}).mean():.2f}")
+        errors = np.array([[log_errors(method, best) for best in winners(method, p)] for p in procedures])
+        for procedure, own, other in zip(procedures, errors, errors[::-1], strict=True):
+            wins = (1 - np.sign(own[:, None] - other).mean(axis=(1, 2))) / 2
+            print(
+                f"{method} {procedure}: log10 error {mean_and_error(own.mean(axis=1))}, "
+                f"share of runs won against the other's winners {mean_and_error(wins)}",
+                flush=True,
+            )
 
 
 def overhead(options):

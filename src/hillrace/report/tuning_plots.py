@@ -41,11 +41,9 @@ def plot_progress(history: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The score of each configuration and of each race's leader, judged in hindsight from ranks within instances."""
     ax = axis(ax)
     configs = _configurations(history)
-    rows = history.groupby(["instance", "seed"]).ngroup().to_numpy(np.intp)
-    costs = history["cost"].astype(float).fillna(np.inf).to_numpy(np.float64)
-    score = pd.Series(
-        fit_scores(history.groupby("config_id").ngroup().to_numpy(np.intp), rows, costs).mean, configs.index
-    )
+    ids, rows = (np.array(history.groupby(keys).ngroup(), np.intp) for keys in (["config_id"], ["instance", "seed"]))
+    costs = np.array(history["cost"].astype(float).fillna(np.inf), np.float64)
+    score = pd.Series(fit_scores(ids, rows, costs).mean, configs.index)
     first = score[configs["race"] == configs["race"].min()]
     score = (score - first.mean()) / (first.std(ddof=0) or 1)
     races = history.groupby("race").agg(end=("trial", "max"), leader=("leader_id", "last"))
