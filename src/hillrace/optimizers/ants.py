@@ -17,6 +17,7 @@ from hillrace.optimizers.uacor_params import UacorParams
 
 class Colony(NamedTuple):
     order: Indices  # the members, best first
+    ordered: Indices  # two numbers: the archive's size and count of changes when that was right
     points: Floats  # one per ant
     values: Floats
     guides: Indices
@@ -27,15 +28,20 @@ class Colony(NamedTuple):
 @kernel
 def new_colony(rows: int, dim: int) -> Colony:
     order, guides, measured_at = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows, np.int64)
-    measured_at.fill(-1)
-    return Colony(order, padded_zeros(rows, dim), np.empty(rows), guides, padded_zeros(rows, dim), measured_at)
+    ordered, points, distances = np.empty(2, np.int64), padded_zeros(rows, dim), padded_zeros(rows, dim)
+    ordered.fill(0)
+    measured_at.fill(0)
+    return Colony(order, ordered, points, np.empty(rows), guides, distances, measured_at)
 
 
-@step
-def sort_archive(archive: Members, order: Indices, known: int) -> None:
-    """Repair the order of the first `known` members, which is nearly right, and add the others to it."""
-    for rank in range(size(archive)):
-        _insert(archive.f, order, rank, order[rank] if rank < known else rank)
+@inline
+def _sort(archive: Members, colony: Colony) -> None:
+    """Repair the last order, which is nearly right, and add any new members to it."""
+    known = colony.ordered[0] if colony.ordered[0] <= size(archive) else 0
+    if colony.ordered[1] != changes(archive):
+        for rank in range(size(archive)):
+            _insert(archive.f, colony.order, rank, colony.order[rank] if rank < known else rank)
+        colony.ordered[0], colony.ordered[1] = size(archive), changes(archive)
 
 
 @inline
@@ -50,7 +56,8 @@ def _insert(f: Floats, order: Indices, rank: int, member: int) -> None:
 
 @step
 def send_ants(run: Record, p: UacorParams, rng: Generator, archive: Members, colony: Colony) -> None:
-    """One iteration's sampling and update. The archive must be sorted."""
+    """One iteration's sampling and update."""
+    _sort(archive, colony)
     k = size(archive)
     elite = not p.DefaultMode and rng.random() < p.EliteQbest
     ants = 1 if elite else k if p.NaIsAS else min(p.Na, k)
@@ -116,3 +123,4 @@ def replace_worst(archive: Members, colony: Colony, ants: int) -> None:
         if colony.values[ant] < archive.f[worst]:
             replace(archive, worst, colony.points[ant], colony.values[ant])
             _insert(archive.f, colony.order, last, worst)
+    colony.ordered[1] = changes(archive)

@@ -119,7 +119,7 @@ OPTIMIZER = Optimizer(
     "A growing particle swarm with Powell's method (Montes de Oca, Aydın and Stützle 2011); reconstructed.",
     ipsols,
     IpsolsParams,
-    revision=1,
+    revision=2,
     presets={
         "tcec": {
             "Top": "FC",

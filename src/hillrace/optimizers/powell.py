@@ -18,6 +18,7 @@ from hillrace.optimizers.population import copy_point
 
 _GOLDEN = 1.618034
 _SECTION = 0.381966
+_STRICTLY = 1 + 1e-9  # a rejected vertex becomes an end, and rounding must not let the same one in again
 _AXIS = -1
 
 
@@ -150,7 +151,7 @@ def brent(run: Record, probe: Probe, work: Directions, low: float, x: Sample, hi
         if abs(x.t - middle) <= 2.0 * least_move - 0.5 * (high - low) or exhausted(run):
             break
         vertex = _towards_vertex(x, w, v) if abs(earlier_move) > least_move else math.nan
-        if abs(vertex) < 0.5 * abs(earlier_move) and low - x.t < vertex < high - x.t:
+        if abs(vertex) < 0.5 * abs(earlier_move) and low - x.t < _STRICTLY * vertex < high - x.t:
             near_an_end = min(x.t + vertex - low, high - x.t - vertex) < 2.0 * least_move
             earlier_move, move = move, math.copysign(least_move, middle - x.t) if near_an_end else vertex
         else:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from hillrace.engine.kernel import inline, kernel, step
 from hillrace.engine.memory import Record
 from hillrace.engine.referee import exhausted
-from hillrace.optimizers.ants import new_colony, send_ants, sort_archive
+from hillrace.optimizers.ants import new_colony, send_ants
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.footprint import check_footprint
 from hillrace.optimizers.local_search import Probe, new_probe
@@ -21,12 +21,10 @@ from hillrace.optimizers.members import (
     Members,
     begin_search,
     best,
-    changes,
     end_search,
     grow,
     new_members,
     populate,
-    size,
 )
 from hillrace.optimizers.mtsls1 import mtsls1
 from hillrace.optimizers.powell import Directions, new_directions, powell
@@ -40,13 +38,10 @@ def uacor(run: Record, p: UacorParams, rng: Generator) -> None:
     archive = new_members(run, max(p.InitAS, p.RestartAS), MOST_MEMBERS if p.IsIncrement else 0)
     colony, probe = new_colony(len(archive.f), run.dim), new_probe(run.dim)
     directions = new_directions(run.dim, p.LsIter if p.LsType == LocalSearch.Powell else 0)
-    least_gain, t, stagnant, known, sorted_at = 10.0**p.StagThresh, 0, 0, 0, -1
+    least_gain, t, stagnant = 10.0**p.StagThresh, 0, 0
     populate(run, rng, archive, p.InitAS, 0.0)
     while not exhausted(run):
         t, before = t + 1, archive.f[best(archive)]
-        if sorted_at != changes(archive):
-            sort_archive(archive, colony.order, known)
-            known, sorted_at = size(archive), changes(archive)
         send_ants(run, p, rng, archive, colony)
         if p.LsType != LocalSearch.F:
             _search_locally(run, p, rng, archive, probe, directions)
@@ -56,7 +51,7 @@ def uacor(run: Record, p: UacorParams, rng: Generator) -> None:
         if p.RestartType != Restart.NEVER and stagnant >= p.StagIter:
             shaken = p.RestartType == Restart.SHAKEN
             populate(run, rng, archive, p.RestartAS if shaken else p.InitAS, 10.0**p.Shakefactor if shaken else 0.0)
-            stagnant = known = 0
+            stagnant = 0
 
 
 @step
@@ -82,7 +77,7 @@ OPTIMIZER = Optimizer(
     "Unified ant colony optimization (Liao, Stützle, Montes de Oca and Dorigo 2014); reconstructed, and pre-tuned.",
     uacor,
     UacorParams,
-    revision=1,
+    revision=2,
     presets=PRESETS,
     notes=NOTES,
     check=lambda p, dim: check_footprint("uacor", 3 * MOST_MEMBERS + min(dim, p.LsIter), dim, "Use mos."),

@@ -87,7 +87,7 @@ PRESETS: dict[str, dict[str, Value]] = {
         "RestartType": "F",
     },
     "acor": {**_PLAIN, "NaIsAS": False, "Qbest": 0.0, "WeightGsol": True, "RmLocalWorse": False},
-    "dacor": {**_PLAIN, "SnewvsGsol": False},
+    "dacor": {**_PLAIN, "Qbest": 0.1895, "SnewvsGsol": False},
     "iacor-ls": {"DefaultMode": False, "Qbest": 0.0, "RestartType": "1st"},
 }
 
