@@ -139,7 +139,7 @@ def regret(options):
 
 
 def soco(options):
-    """Judge each winner on ten fresh runs of each function: by log10 error, and by rank, which is what races compare."""
+    """Judge each winner on ten fresh runs of each function: by log10 error, and by rank, as races do."""
     suite, procedures = hr.suite("soco", dim=10), ("default", "irace")
 
     def log_errors(method, config):

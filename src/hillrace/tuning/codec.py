@@ -62,7 +62,10 @@ class Codec:
 
     def to_unit(self, x: Floats) -> Floats:
         """Each entry's position in its range, within [0, 1]; NaN where it is inactive."""
-        columns = [d.to_unit(x[:, j], *self.ranges(d, x)) for j, d in enumerate(self.dimensions)]
+        columns = [
+            d.to_unit(x[:, j], *(self.ranges(d, x) if d.bound_names else np.array([[d.low], [d.high]], float)))
+            for j, d in enumerate(self.dimensions)
+        ]
         return np.clip(np.column_stack(columns), 0, 1)
 
     def ranges(self, dimension: Dimension, x: Floats) -> tuple[Floats, Floats]:
@@ -124,8 +127,8 @@ class Codec:
         columns = [self.column[name] for name in names]
         group, first = np.zeros(len(x), np.intp), np.arange(min(1, len(x)))
         for j in columns:
-            codes = np.unique(x[:, j], return_inverse=True)[1]
-            _, first, group = np.unique(group * len(x) + codes, return_index=True, return_inverse=True)
+            keys = x[:, j] if j == columns[0] else group * len(x) + np.unique(x[:, j], return_inverse=True)[1]
+            _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         dimensions = [self.dimensions[j] for j in columns]
         answers = [
             function({d.name: d.value(v) for d, v in zip(dimensions, row, strict=True) if v == v})

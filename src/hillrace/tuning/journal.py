@@ -24,8 +24,9 @@ class Journal:
 
     def __init__(self, file: IO[bytes], identity: str) -> None:
         self._file, self._identity = file, hashlib.sha256(identity.encode()).hexdigest()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._failures: set[bytes] = set()
+        self._keeps_failures = True
         file.seek(0)
         start = file.read(len(_HEADER))
         if not _HEADER.startswith(start):
@@ -43,13 +44,17 @@ class Journal:
 
     def add(self, trial: Trial, cost: float) -> None:
         key = self._key(trial)
-        if not math.isfinite(cost):
-            self._failures.add(key)
-        self._append(b"%s %r .\n" % (key, cost))
+        with self._lock:
+            if not math.isfinite(cost):
+                self._failures.add(key)
+            if math.isfinite(cost) or self._keeps_failures:
+                self._append(b"%s %r .\n" % (key, cost))
 
     def forget_failures(self) -> None:
         """Have this tuning's failed trials run again next time, when their cause may have been put right."""
-        self._append(b"".join(key + b" retry .\n" for key in sorted(self._failures)))
+        with self._lock:
+            self._keeps_failures = False  # some may still be running
+            self._append(b"".join(key + b" retry .\n" for key in sorted(self._failures)))
 
     def _key(self, trial: Trial) -> bytes:
         return hashlib.sha256(json.dumps([self._identity, *trial]).encode()).hexdigest()[:32].encode()

@@ -1,7 +1,9 @@
 """Calling a user's cost function, here or in worker processes. Workers import this module, so it stays light."""
 
+import functools
 import math
 import os
+import signal
 import threading
 import time
 import traceback
@@ -15,7 +17,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 Cost = Callable[[dict[str, Any], Any, int], float]
 Outcome = tuple[float, str]  # a cost, or NaN and the reason
 
-_job: list[Any] = []  # in a worker: the cost function and the instances
+_parcel: list[bytes] = []  # in a worker: the cost function and the instances, pickled
 
 
 def call(cost: Cost, instances: Sequence[Any], config: dict[str, Any], index: int, seed: int) -> Outcome:
@@ -38,11 +40,18 @@ def _start(job: bytes, parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    _job[:] = cloudpickle.loads(job)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    _parcel.append(job)
+
+
+@functools.cache
+def _job() -> tuple[Cost, Sequence[Any]]:
+    """Unpacked by the first trial, so that an error here reaches the caller."""
+    return cloudpickle.loads(_parcel[0])
 
 
 def _call_here(config: dict[str, Any], index: int, seed: int) -> Outcome:
-    return call(_job[0], _job[1], config, index, seed)
+    return call(*_job(), config, index, seed)
 
 
 class Workers:
