@@ -15,7 +15,7 @@ BOUNDS = [(-4, 3), (0.9, 6), (-2, 1.2)] * 3  # more than one vector wide, with t
 def smooth():
     """Not a quadratic, on which rounding would decide the ties that a line search's exact steps make."""
     bowl = ellipsoid(len(BOUNDS))
-    return lambda x: bowl(x) ** 0.7
+    return lambda x: np.array([bowl(point) ** 0.7 for point in x])  # row by row, to round alike in any batch
 
 
 def ageing():
