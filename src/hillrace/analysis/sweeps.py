@@ -69,7 +69,7 @@ class Survey:
         rows = []
         for key, group in self.scores.groupby(keys, sort=False):
             rank = 1 + (rivals - 1) * _share_interval((group["rank"].to_numpy() - 1) / max(1, rivals - 1))
-            error, evaluations = (_geometric_interval(group[name].to_numpy()) for name in ("error", "evaluations"))
+            error, evaluations = (_median_interval(group[name].to_numpy()) for name in ("error", "evaluations"))
             rows.append([*key, len(group), *rank, *error, *_share_interval(group["share"].to_numpy()), *evaluations])
         measures = [measure + end for measure in MEASURES for end in ("", "_low", "_high")]
         return pd.DataFrame(rows, columns=[*keys, "instances", *measures])
@@ -115,7 +115,7 @@ class Survey:
         if self.duels.empty:
             return list(self._alone())
         leads = self._duel_lines() if len(self.knobs) == 1 and self._pairs <= _MOST_TOLD else self._regions()
-        return [*self._crossover_lines(), *leads]
+        return [*leads, *self._crossover_lines()]
 
     @property
     def _pairs(self) -> int:
@@ -166,7 +166,7 @@ class Survey:
         for setting, curve in self.curves.groupby("setting", sort=False):
             best, worst = (curve.iloc[i] for i in np.argsort(curve["error"].to_numpy(), kind="stable")[[0, -1]])
             yield (
-                f"{self._opening(setting)}{best['optimizer']}'s typical error runs from {best['error']:.2g} at "
+                f"{self._opening(setting)}{best['optimizer']}'s median error runs from {best['error']:.2g} at "
                 f"{self._at(best)} to {worst['error']:.2g} at {self._at(worst)}."
             )
 
@@ -190,21 +190,15 @@ def _even_point(values: list[Any], lead: Floats, knob: Knob) -> float:
     return float(np.exp(middle) if knob.logarithmic else middle)
 
 
-def _mean_interval(values: Floats) -> Floats:
-    """The mean, and the ends of Student's 95% interval."""
-    n, mean = len(values), values.mean()
-    if n < 2 or not np.isfinite(mean):
-        return np.array([mean, np.nan, np.nan])
-    return mean + np.array([0, -1, 1]) * special.stdtrit(n - 1, 1 - ALPHA / 2) * values.std(ddof=1) / np.sqrt(n)
-
-
-def _geometric_interval(values: Floats) -> Floats:
-    if values.min() == values.max() and len(values) > 1:  # such as errors that are all at the floor
-        return np.full(3, values[0])
-    return np.exp(_mean_interval(np.log(np.maximum(values, np.finfo(float).tiny))))
+def _median_interval(values: Floats) -> list[float]:
+    """The median, and the two values that enclose the true one with a chance of 95% or more; under six, none do."""
+    n, ordered = len(values), np.sort(values)
+    outside = int((special.bdtr(np.arange(n), n, 0.5) <= ALPHA / 2).sum())
+    return [float(np.median(ordered)), *(ordered[[outside - 1, -outside]] if outside else [np.nan, np.nan])]
 
 
 def _share_interval(shares: Floats) -> Floats:
-    """An imagined instance at each end keeps the interval honest when all real ones agree."""
-    mean, (_, low, high) = shares.mean(), _mean_interval(np.append(shares, [0.0, 1.0]))
-    return np.array([mean, np.clip(low, 0, mean), np.clip(high, mean, 1)])
+    """The mean and Student's interval. An imagined instance at 0 and one at 1 keep it open if all real ones agree."""
+    mean, widened = shares.mean(), np.append(shares, [0.0, 1.0])
+    reach = special.stdtrit(len(widened) - 1, 1 - ALPHA / 2) * widened.std(ddof=1) / np.sqrt(len(widened))
+    return np.array([mean, np.clip(widened.mean() - reach, 0, mean), np.clip(widened.mean() + reach, mean, 1)])

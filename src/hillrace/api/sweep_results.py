@@ -74,8 +74,8 @@ class SweepResults(Results):
     def curves(self) -> pd.DataFrame:
         """Per grid point and optimizer, four measures, each with a 95% interval over instances (`_low`, `_high`).
 
-        They are the mean `rank`; the geometric mean of the instances' mean `error`; the `share` of runs that end on
-        the global hill; and the geometric mean of the instances' mean `evaluations`.
+        They are the mean `rank`; the median of the instances' mean `error`; the `share` of runs that end on the
+        global hill; and the median of the instances' mean `evaluations`.
         """
         return self._survey.curves.copy()
 
@@ -96,6 +96,11 @@ class SweepResults(Results):
         `estimate` is where they would win equally many instances, by interpolation.
         """
         return self._survey.crossovers.copy()
+
+    def findings(self) -> list[str]:
+        """The sentences that open the report: who wins where, and the crossovers."""
+        # A study's usual findings test each point by itself, and over a grid would find changes of leader by chance.
+        return self._survey.findings() or super().findings()
 
     def plot(
         self,
@@ -128,9 +133,6 @@ class SweepResults(Results):
         if save is not None:
             style.save(ax, save)
         return ax
-
-    def _extra_findings(self) -> list[str]:
-        return self._survey.findings()
 
     def _extra_sections(self) -> "list[Section]":
         from hillrace.report.sweep_section import sweep_section

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hillrace.cli import check, landscape_command, listing, results, studies, tune
+from hillrace.cli import check, landscape_command, listing, reproduce, results, studies, tune
 from hillrace.engine.faults import EveryRunFails
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(results.report)
 app.command()(results.export)
 app.command()(results.rank)
 app.command()(landscape_command.landscape)
+app.command()(reproduce.reproduce)
 
 
 def main() -> None:

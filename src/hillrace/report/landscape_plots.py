@@ -67,8 +67,9 @@ def plot_landscape(
         drops = [_drops(landscape, centre, [j], line[:, None]) for j, line in zip(chosen, lines, strict=True)]
         reading = _Reading(landscape, scale, np.concatenate(drops))
         curves = {_name(j): ax.plot(x, reading(d), lw=1.1)[0] for j, x, d in zip(chosen, lines, drops, strict=True)}
-        ax.set(xlabel="value of the variable", ylabel=reading.label)
-        style.legend(ax, dict(curves))
+        ax.set(xlabel="value of the variable" if len(chosen) > 1 else _name(chosen[0]), ylabel=reading.label)
+        if len(chosen) > 1:
+            style.legend(ax, dict(curves))
     else:
         x, y = np.meshgrid(*lines)
         grid = _drops(landscape, centre, chosen, np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
@@ -143,9 +144,10 @@ def _drops(landscape: Landscape, centre: Floats, chosen: list[int], values: Floa
 def _contour(ax: Axes, x: Floats, y: Floats, z: Floats, label: str) -> Axes:
     filled = ax.contourf(x, y, z, levels=20, cmap="viridis")
     filled.set_rasterized(True)  # thousands of polygons would make a page heavy
-    ax.figure.colorbar(filled, ax=ax, label=label).outline.set_visible(False)
+    ax.figure.colorbar(filled, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=label).outline.set_visible(False)
     ax.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
     ax.set_box_aspect(1)
+    ax.locator_params(nbins=5)
     return ax
 
 

@@ -13,7 +13,7 @@ _MOST_ROWS = 2000
 _CAPTIONS = {
     "winners": "The best mean rank at each point. Full colour: it beats every rival in the sign test.",
     "rank": "1 is best. A grey band spans a crossover that the data support.",
-    "error": "The geometric mean, over instances, of the mean error.",
+    "error": "The median, over instances, of the mean error.",
     "share": "Where the best point of a run lies, whether or not it reached the top.",
     "evaluations": "A run ends once it is solved, so this tells apart optimizers that all succeed.",
 }
@@ -27,7 +27,7 @@ def sweep_section(survey: Survey, fixed: str, instances: int) -> Section:
         f"The sweep varies {varied} on landscapes with {fixed or 'the default knobs'}. Each point has "
         f"{count(instances, 'instance')}, which share their random draws across the grid. Bands are 95% intervals "
         "over instances. One optimizer beats another where it wins on significantly more instances, by the sign test "
-        "with Holm's adjustment over the whole sweep."
+        "with Holm's adjustment over the whole sweep. The later sections test each point by itself."
     ]
     settings = survey.scores["setting"].unique()
     for setting in settings:
