@@ -107,7 +107,7 @@ class Results:
 
     def findings(self) -> list[str]:
         """The sentences that open the report: who leads where, and what that depends on."""
-        return [*self._extra_findings(), *findings(self.dataset, self.contests)]
+        return self._extra_findings() or findings(self.dataset, self.contests)
 
     def caveats(self) -> list[str]:
         """What to know before trusting the ranks: failures, missing runs, overlap with training problems and so on."""
@@ -194,7 +194,7 @@ class Results:
         return labelled(list(traced), lambda contest: measure(traced[contest]))
 
     def _extra_findings(self) -> list[str]:
-        """Sentences that a subclass puts at the head of the report's findings."""
+        """A subclass's own findings. They replace the usual ones, which are tested differently and could disagree."""
         return []
 
     def _extra_sections(self) -> "list[Section]":
