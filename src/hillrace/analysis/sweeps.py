@@ -114,6 +114,14 @@ class Survey:
             return []
         if self.duels.empty:
             return list(self._alone())
+        needed = int(np.log2(2 * len(self.duels) / ALPHA)) + 1  # for a clean sweep of the instances to be significant
+        if (instances := self.curves["instances"].max()) < needed:
+            firsts = self.winners["winner"][self.winners["winner"] != ""].value_counts()
+            tally = listing(f"{name} at {n}" for name, n in firsts.items())
+            return [
+                f"With {count(instances, 'instance')}, no difference can be significant; this grid needs {needed}.",
+                f"Of {count(len(self.winners), 'point')}, the best mean rank goes to {tally or 'nobody alone'}.",
+            ]
         leads = self._duel_lines() if len(self.knobs) == 1 and self._pairs <= _MOST_TOLD else self._regions()
         return [*leads, *self._crossover_lines()]
 
@@ -158,8 +166,8 @@ class Survey:
             wins = grid["winner"][grid["clear"]].value_counts()
             whole = f"of the sweep's {count(len(grid), 'point')}"
             tally = listing(f"{name} at {n}" for name, n in wins.items())
-            verdict = f"one optimizer beats all others at {wins.sum()} {whole}: {tally}"
-            sentence = f"{self._opening(setting)}{verdict if len(wins) else f'nobody beats all others at any {whole}'}."
+            verdict = f"one optimizer is significantly the best at {wins.sum()} {whole}: {tally}"
+            sentence = f"{self._opening(setting)}{verdict if len(wins) else f'nobody is clearly best at any {whole}'}."
             yield sentence[0].upper() + sentence[1:]
 
     def _alone(self) -> Iterator[str]:

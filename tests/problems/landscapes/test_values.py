@@ -1,5 +1,6 @@
 """A landscape's values against the paper's formulas, written out literally."""
 
+import dataclasses
 import pickle
 import time
 
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hillrace as hr
+from hillrace.engine.direct import Direct
 
 BOX = [(-10, 10)]
 KNOBS = st.fixed_dictionaries(
@@ -70,6 +72,18 @@ def test_values_match_equations_1_and_3(knobs):
     assert ((land.lower <= land.means) & (land.means <= land.upper)).all()
 
 
+@pytest.mark.parametrize("condition", [1e3, 1e6, 1e10])
+def test_values_stay_precise_where_a_covariance_cannot_be_inverted_precisely(condition):
+    land, straight = (hr.landscape(peaks=9, condition=condition, rotation=r, angles="fixed") for r in (30, 0))
+    x, angle = mixed_points(land), np.longdouble(np.radians(30))
+    turned = x[:, None].astype(np.longdouble) - land.means
+    for j, k in reversed(list(zip(*np.triu_indices(10, 1), strict=True))):
+        a, b = turned[..., j].copy(), turned[..., k].copy()
+        turned[..., j], turned[..., k] = np.cos(angle) * a + np.sin(angle) * b, np.cos(angle) * b - np.sin(angle) * a
+    drops = (turned**2 / np.diagonal(straight.covariances, axis1=1, axis2=2)).sum(axis=2) / 20 - np.log(land.heights)
+    np.testing.assert_allclose(land(x), drops.min(axis=1).astype(float), rtol=1e-12)
+
+
 @pytest.mark.parametrize("dim", [1, 2, 10, 27])
 @pytest.mark.parametrize("condition", [None, 1, 1e6, 1e14])
 def test_pruning_changes_no_bit(dim, condition):
@@ -79,6 +93,16 @@ def test_pruning_changes_no_bit(dim, condition):
     np.testing.assert_array_equal(land(x), alone.min(axis=0))
     np.testing.assert_array_equal([land(point) for point in x], alone.min(axis=0))
     np.testing.assert_array_equal(land.hill(x), alone.argmin(axis=0))
+
+
+@pytest.mark.parametrize("dim", [1, 6, 7, 8, 16, 17, 23, 40])
+def test_evaluation_keeps_within_its_working_memory(dim):
+    for peaks in (1, 8, 33):
+        land = hr.landscape(dim=dim, peaks=peaks, condition=1e3 if dim > 1 else 1, bound=100)
+        needed = land.objective.scratch
+        run = Direct(dataclasses.replace(land.objective, scratch=needed + 4096), land.box, 0)
+        run.rows(mixed_points(land), noise=False)
+        assert not run._run._memory["scratch"][needed:].any()
 
 
 def test_narrow_hills_far_from_the_origin_are_told_apart():
