@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
-from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from hillrace.analysis.sweeps import Knob, Survey, value_text
 from hillrace.engine.checks import unknown
@@ -109,7 +109,7 @@ def _logarithmic(ax: Axes, values: Any) -> None:
     if high > 100 * low:
         style.decades(ax.yaxis)
     else:
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 10 * low else MaxNLocator(5))
         ax.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
         ax.yaxis.set_minor_locator(NullLocator())
 

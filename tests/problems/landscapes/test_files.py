@@ -10,7 +10,7 @@ import pytest
 
 import hillrace as hr
 
-VERSION_1 = Path(__file__).with_name("version-1.npz")
+VERSION_1 = Path(__file__).parents[2] / "formats" / "landscape-1.npz"
 
 
 def rewritten(path, header=None, **arrays):

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hillrace as hr
-from hillrace.engine.direct import Direct
 
 BOX = [(-10, 10)]
 KNOBS = st.fixed_dictionaries(
@@ -100,9 +99,11 @@ def test_evaluation_keeps_within_its_working_memory(dim):
     for peaks in (1, 8, 33):
         land = hr.landscape(dim=dim, peaks=peaks, condition=1e3 if dim > 1 else 1, bound=100)
         needed = land.objective.scratch
-        run = Direct(dataclasses.replace(land.objective, scratch=needed + 4096), land.box, 0)
-        run.rows(mixed_points(land), noise=False)
-        assert not run._run._memory["scratch"][needed:].any()
+        roomy = hr.Problem(dataclasses.replace(land.objective, scratch=needed + 4096), land.box)
+        roomy(mixed_points(land))
+        scratch = roomy._direct._run._memory["scratch"]
+        assert scratch[:needed].any()
+        assert not scratch[needed:].any()
 
 
 def test_narrow_hills_far_from_the_origin_are_told_apart():

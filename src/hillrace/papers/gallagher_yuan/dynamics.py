@@ -82,14 +82,15 @@ def turn(size: Size) -> Experiment:
     widened = np.argsort(-found.growth)[:2]
     measured = (
         f"It took {searched} random landscapes, at one trial each. The mean turns by {found.angle:.0f}°, and two "
-        f"deviations grow {found.growth[widened[0]]:.1f} and {found.growth[widened[1]]:.1f} times."
+        f"deviations grow {found.growth[widened[0]]:.1f} and {found.growth[widened[1]]:.1f} times. Of {size.trials} "
+        f"further trials on that landscape, {again} do likewise."
     )
     text = (
-        f"The paper saw this clearly on one landscape, which it does not give. Here, landscapes like those of Set 1 "
-        f"are searched in order. {measured} The mean stays on a hill of height {land.heights[found.left.hill]:.2f} "
+        f"The paper saw this in a typical trial on one landscape, which it does not give. Here, landscapes like those "
+        f"of Set 1 are searched in order. {measured} "
+        f"In Fig. 6 the mean stays on a hill of height {land.heights[found.left.hill]:.2f} "
         f"from generation {found.left.first} to {found.left.last}, and is on one of height "
-        f"{land.heights[found.reached.hill]:.2f} from generation {found.reached.first}. Of {size.trials} further "
-        f"trials on this landscape, {again} meet the criterion too."
+        f"{land.heights[found.reached.hill]:.2f} from generation {found.reached.first}."
     )
     axes = _model_plot(model, widened.tolist(), [found.left, found.reached])
     caption = "One trial's model. The two deviations that grow most are in colour, and the stays on two hills are grey."

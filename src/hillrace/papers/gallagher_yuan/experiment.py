@@ -13,7 +13,7 @@ class Size(NamedTuple):
     trials: int
 
 
-FULL, QUICK = Size(landscapes=20, trials=50), Size(landscapes=8, trials=10)
+FULL, QUICK = Size(landscapes=20, trials=50), Size(landscapes=16, trials=10)
 
 
 class Claim(NamedTuple):
