@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 fidelity = import_module("optimizers.fidelity")
 CASES = [case for family in ("cma", "de") for case in import_module(f"optimizers.test_{family}_fidelity").CASES]
+MOS = import_module("optimizers.test_hybrid_fidelity").MOS
 FORMATS = {"median_error": "{:.2g}", "success_rate": "{:.0%}", "cost": "{:,.0f}"}
 FULL_BUDGET = 10_000 * fidelity.DIM
 
@@ -67,7 +68,7 @@ def mos(reference):
     for function in range(1, 20):
         cells = [function]
         for dim, suite in suites.items():
-            runs = [hr.minimize(suite[function - 1], method="mos", seed=seed, target=1e-14) for seed in range(25)]
+            runs = [hr.minimize(suite[function - 1], method=MOS, seed=seed, target=1e-14) for seed in range(25)]
             ours = np.mean([0.0 if run.success else run.error for run in runs])
             cells += [error_text(error, 1e-14) for error in (ours, theirs["MOS", function, dim])]
         yield cells
