@@ -300,3 +300,10 @@ def test_uacors_conditions_leave_the_published_stars():
     assert unused("uacor:tcec") == {"EliteQbest", "Na", "q"}
     assert unused("uacor:tsoco") == {"EliteQbest", "SnewvsGsol", "StagIter", "StagThresh", "Shakefactor", "RestartAS"}
     assert hr.method("uacor").values == hr.method("uacor:tcec").values and "pre-tuned" in hr.method("uacor").note
+
+
+@pytest.mark.parametrize(("dim", "budget"), [(1, 200), (1000, 20_000)])
+def test_the_default_method_beats_random_search_at_either_end_of_the_dimensions(dim, budget):
+    problem = hr.Problem(lambda x: ((x - 1.7) ** 2).sum(axis=1), [(-5, 5)] * dim, vectorized=True)
+    default, baseline = (hr.minimize(problem, method=m, budget=budget, seed=1).fun for m in (None, "random-search"))
+    assert default < baseline / 5

@@ -18,7 +18,7 @@ from hillrace.problems.problem import Problem
 from hillrace.study.budget import evaluations
 from hillrace.study.single import best_value_and_error, carry_out_alone, new_run
 
-DEFAULT_METHOD = "random-search"
+DEFAULT_METHOD = "mos"  # chosen by benchmarks/default_method.py
 _MOST_JOURNAL_NUMBERS = 2**28
 
 

@@ -51,7 +51,7 @@ class Settings(NamedTuple):
 @kernel
 def l_shade(run: Record, p: LShadeParams, rng: Generator) -> None:
     n = first = first_size(run, p.rinit)
-    room, archived, cell = int(p.rarc * n + 0.5), 0, 0
+    room, archived, cell = min(int(p.rarc * n + 0.5), max(0, run.budget - n)), 0, 0
     x, f = padded_zeros(first + room, run.dim), np.empty(n)  # the archive follows the first population's rows
     trials, values, ranking = padded_zeros(n, run.dim), np.empty(n), new_ranking(n)
     memory, tried = Settings(np.empty(p.H), np.empty(p.H)), Settings(np.empty(n), np.empty(n))
