@@ -191,7 +191,33 @@ def tree(rng):
     return Task(space, regret, normal(0.4))
 
 
+def funnels(rng):
+    """Three bowls in six reals, the deepest the narrowest."""
+    centres, floors, slopes = rng.uniform(0.1, 0.9, (3, 6)), np.array([0, 0.3, 0.5]), np.array([3, 2, 1.2])
+
+    def regret(x):
+        return np.min(floors + slopes * np.sum((vector(x, range(6)) - centres) ** 2, axis=1))
+
+    return Task(reals(6), regret, normal(0.25))
+
+
+def coin(rng):
+    """Each run only succeeds or fails. The chance depends on the worst of five integers, and on two choices."""
+    space = hr.Space().categorical("a", [0, 1, 2, 3]).categorical("b", [0, 1, 2])
+    for i in range(5):
+        space.integer(f"n{i}", 1, 1000, log=True)
+    best, handicap = np.log(rng.integers(2, 300, 5)), rng.uniform(0, 0.5, (4, 3))
+    handicap -= handicap.min()
+
+    def regret(x):
+        miss = np.abs(np.log([x[f"n{i}"] for i in range(5)]) - best).max() / 4 + handicap[x["a"], x["b"]]
+        return 0.85 * (1 - math.exp(-miss))
+
+    return Task(space, regret, lambda regret, rng: float(rng.random() < 0.1 + regret), diversity=0)
+
+
 TASKS = {
-    task.__name__: task for task in (mixed, categorical, rugged, inert, valley, diverse, precise, chaotic, peaks, tree)
+    task.__name__: task
+    for task in (mixed, categorical, rugged, inert, valley, diverse, precise, chaotic, peaks, tree, funnels, coin)
 }
-# peaks and tree were held out: neither was run until the model and its settings had been chosen.
+# tree, funnels and coin are held out: none of them had a say in the model or its settings.

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from hillrace.problems.landscapes.landscape import Landscape as Landscape
     from hillrace.problems.problem import Problem as Problem
     from hillrace.report.landscape_plots import plot_landscape as plot_landscape
+    from hillrace.report.tuning_plots import plot_elites as plot_elites
+    from hillrace.report.tuning_plots import plot_progress as plot_progress
+    from hillrace.report.tuning_plots import plot_race as plot_race
     from hillrace.study.description import Tuning as Tuning
     from hillrace.tuning.irace.parameters import read_parameters as read_parameters
     from hillrace.tuning.result import TuningResult as TuningResult
@@ -58,6 +61,9 @@ _HOMES = {
     "Results": "api.results",
     "Param": "engine.params",
     "race": "api.race",
+    "plot_elites": "report.tuning_plots",
+    "plot_progress": "report.tuning_plots",
+    "plot_race": "report.tuning_plots",
     "read_parameters": "tuning.irace.parameters",
     "Space": "tuning.space",
     "TuningResult": "tuning.result",

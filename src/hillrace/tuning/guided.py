@@ -21,10 +21,13 @@ from hillrace.tuning.surrogate import Surrogate
 # The model's time grows with the cube of these.
 _MOST_TO_LEARN_FROM, _MOST_TO_PREDICT_FROM, _MOST_ROWS = 250, 700, 1000
 _MOST_FINALISTS, _MOST_ROWS_A_ROUND = 64, 100
+_MOST_TO_BREED_FROM = 200
 _HAZARDS_A_RACE = 2
 
 
 class GuidedTuner(Tuner):
+    """Keeps the races and their tests, and replaces the sampling, the choice of elites and the last race."""
+
     def __init__(self, ledger: Ledger, schedule: Schedule, settings: RaceSettings, rng: np.random.Generator) -> None:
         super().__init__(ledger, schedule, settings, rng)
         self.model = Surrogate(self.codec)
@@ -32,10 +35,10 @@ class GuidedTuner(Tuner):
 
     def offspring(self, plan: Plan) -> list[int]:
         ledger, n = self.ledger, plan.size - len(self.elites)
+        ranked = self._positions(self.ranking[:_MOST_TO_BREED_FROM])
+        progress = (self.schedule.number - 2) / max(1, self.schedule.races - 2)
         with one_blas_thread():
-            options, parents = propose(
-                self.codec, self.model.optimistic, self._positions(self.ranking[:50]), n, self.rng
-            )
+            options, parents = propose(self.codec, self.model.optimistic, ranked, n, progress, self.rng)
         born = []
         for points, parent in zip(options, parents, strict=True):
             point = next((point for point in points if ledger.find(point) is None), None)

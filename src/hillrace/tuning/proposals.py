@@ -9,6 +9,8 @@ from hillrace.tuning.dimension import Floats
 from hillrace.tuning.sampling import Indices
 
 _PARENTS = 10
+# Early parents must lie apart, or the first good basin would draw in every child.
+_FIRST_SPACING, _SPACED_UNTIL = 0.25, 0.7
 _GUIDES = 20  # the differences between this many of the best give steps of the right size and direction
 _ROUNDS, _TRIES = 4, 12
 _SMALLEST_STEP, _LARGEST_STEP = 0.02, 0.5
@@ -16,14 +18,16 @@ _UNGUIDED_SHARE = 0.25  # of children that are plain mutants, in case the model 
 
 
 def propose(
-    codec: Codec, predict: Callable[[Floats], Floats], ranked: Floats, n: int, rng: np.random.Generator
+    codec: Codec, predict: Callable[[Floats], Floats], ranked: Floats, n: int, progress: float, rng: np.random.Generator
 ) -> tuple[list[Floats], Indices]:
     """For each of `n` children, the allowed configurations that it met, best first; and its parent's index.
 
-    `ranked` holds the unit positions of the configurations so far, best first.
+    `ranked` holds the unit positions of the configurations so far, best first. `progress` goes from 0 to 1 over
+    the races.
     """
-    weights = np.arange(min(_PARENTS, len(ranked)), 0, -1)
-    parents = rng.choice(len(weights), n, p=weights / weights.sum())
+    eligible = _spaced(codec, ranked, _FIRST_SPACING * (1 - progress) if progress < _SPACED_UNTIL else 0)
+    weights = np.arange(len(eligible), 0, -1)
+    parents = rng.choice(eligible, n, p=weights / weights.sum())
     unguided, children = int(n * _UNGUIDED_SHARE), np.arange(n)
     position, best = ranked[parents], np.full(n, np.inf)
     met, merits = [], []
@@ -39,6 +43,19 @@ def propose(
         merits.append(merit)
     options = zip(np.concatenate(met, axis=1), np.concatenate(merits, axis=1), strict=True)
     return [x[np.argsort(merit, kind="stable")[: np.isfinite(merit).sum()]] for x, merit in options], parents
+
+
+def _spaced(codec: Codec, ranked: Floats, spacing: float) -> list[int]:
+    """The best configurations that lie at least `spacing` from one another, as a root mean square over parameters."""
+    categorical = np.array([dimension.kind == "categorical" for dimension in codec.dimensions])
+    u, chosen = np.nan_to_num(ranked, nan=0.5), [0]
+    for i in range(1, len(u)):
+        if len(chosen) == _PARENTS:
+            break
+        squares = np.where(categorical, (u[chosen] != u[i]) / 3, (u[chosen] - u[i]) ** 2)
+        if squares.mean(axis=1).min() >= spacing**2:
+            chosen.append(i)
+    return chosen
 
 
 def _mutate(codec: Codec, u: Floats, guides: Floats, rng: np.random.Generator) -> Floats:

@@ -90,7 +90,7 @@ class GuidedSchedule(Schedule):
     def next(self, remaining: int, elites: int, old_rows: int) -> Plan | None:
         self.number += 1
         if not elites:
-            size = max(self._trials // 5, self._usual_budget) // self._runs_each
+            size = max(self._trials // 4, self._usual_budget) // self._runs_each
             size = min(max(size, self.min_survivors + 1), MOST_CONFIGURATIONS)
             return Plan(min(remaining, size * self._runs_each), size)
         budget = (remaining - self._reserve) // max(1, self.races - self.number + 1)
