@@ -4,6 +4,8 @@ import contextlib
 import random
 import signal
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -193,6 +195,15 @@ def test_an_unseeded_run_gives_the_seed_that_repeats_it():
     assert (
         hr.minimize(sphere, BOX, budget=50, seed=first.seed).fun == first.fun != hr.minimize(sphere, BOX, budget=50).fun
     )
+
+
+def test_a_task_may_be_called_from_threads():
+    def threaded(task):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(task, task.rng.uniform(-5, 5, (80, 3))))
+
+    result = hr.minimize(lambda x: time.sleep(0.001) or sphere(x), BOX, method=threaded, budget=50)
+    assert (result.nfev, result.fun) == (50, sphere(result.x))
 
 
 def test_runs_nest():

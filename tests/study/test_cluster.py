@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pytest
 from study.kit import assert_same, stored, wait_until
 
@@ -40,7 +41,7 @@ def cluster(tmp_path):
 
 def test_a_cluster_gives_the_same_numbers_even_if_a_worker_is_killed(cluster, tmp_path):
     client, victim = cluster
-    store, reach = tmp_path / "cluster.db", 0.5
+    store, reach, large = tmp_path / "cluster.db", 0.5, np.arange(1e4)
 
     def mine(task):
         time.sleep(0.03)
@@ -51,7 +52,7 @@ def test_a_cluster_gives_the_same_numbers_even_if_a_worker_is_killed(cluster, tm
         killed_at.append(stored(store))
         victim.kill()
 
-    problems = ["cec2005/f24", "soco/f14", hr.Problem(lambda x: x @ x, [(-1, 2)] * 3)]
+    problems = ["cec2005/f24", "soco/f14", hr.Problem(lambda x: x @ large[:3], [(-1, 2)] * 3)]
     study = {"contestants": ["ipop-cma-es", mine], "problems": problems, "runs": 40, "budget": 200}
     expected, killed_at = hr.compare(**study, workers=4), []
     killer = threading.Thread(target=kill_half_way)

@@ -101,7 +101,7 @@ def test_results_say_what_an_optimizer_did():
         "fixes its seed": ["budget", 300, 0],
         "leaves": ["budget", 300, 300],
         "gives up": ["returned", 1, 0],
-        "does nothing": ["returned", 0, 0],
+        "does nothing": ["failed", 0, 0],
     }
     assert set(results.runs.query("optimizer == 'does nothing'")["error"]) == {math.inf}
     assert all(any(name in caveat for caveat in results.caveats()) for name in contestants)
@@ -127,6 +127,9 @@ SAME_NAME = [hr.Problem(lambda x: x[0], [(0, 1)]), hr.Problem(lambda x: -x[0], [
         ((["sade"], "soco"), {"runs": 10**6}, "the limit is 10,000,000"),
         ((["sade"], "soco"), {"workers": -1}, "workers must be"),
         ((["sade"], "soco"), {"tune": 10}, r"Cannot tune sade: .* \d+ would do"),
+        ((["sade"], SAME_NAME[0]), {"budget": 5, "dims": 30}, "No problem has D = 30"),
+        ((["sade"], "cec2005"), {"shifts": "nowhere"}, "no folder nowhere"),
+        ((["sade"], "soco"), {"tune": hr.Tuning(500, settings=3)}, "settings must be a dict"),
         (([], "soco"), {}, "at least one contestant"),
         ((["sade"], []), {}, "at least one problem"),
         ((["sade"], [sum]), {}, r"Problem\(fn, bounds\)"),

@@ -19,7 +19,7 @@ from hillrace.study.store import Store
 
 QUICK = {"runs": 2, "budget": 50}
 CONTESTANT = """
-import os, time
+import os, subprocess, time
 from typing import Annotated
 import hillrace as hr
 
@@ -31,7 +31,9 @@ def slow(task, reach: Annotated[float, hr.Param(tune=(0.1, 1))] = 0.5):
         task(reach * task.rng.uniform(task.lower, task.upper, (10, task.dim)))
 
 def hangs(task):
-    open(f"{os.getpid()}.pid", "w").close()
+    simulator = subprocess.Popen(["sleep", "300"])
+    for pid in (os.getpid(), simulator.pid):
+        open(f"{pid}.pid", "w").close()
     sum(range(10**15))  # holds the GIL
 """
 STUDY = ["compare", "sade", "mine.py:slow", "--on", "soco/f1", "--on", "cec2005/f4", "--budget", 200, "--out", "out"]
@@ -71,7 +73,7 @@ def test_an_exception_an_exit_a_segfault_and_a_hang_each_cost_their_own_run(tmp_
     runs = results.runs.set_index("dim")
     assert runs["status"].tolist() == ["budget", "failed", "failed", "failed", "failed", "budget"]
     assert (runs.loc[3:6, "error"] == math.inf).all()
-    assert runs.at[3, "message"].startswith("ZeroDivisionError") and "in troubled" in runs.at[3, "message"]
+    assert runs.at[3, "message"].startswith("ZeroDivisionError") and "1 / 0" in runs.at[3, "message"]
     for dim, words in ((4, "SystemExit: 3"), (5, "Segmentation fault"), (6, "time limit of 1 s")):
         assert words in runs.at[dim, "message"]
 
@@ -125,7 +127,7 @@ def test_ctrl_c_then_a_second_writer_then_kill_9(folder, monkeypatch):
 
 def test_no_worker_outlives_its_parent(folder):
     study = start(folder, "compare", "mine.py:hangs", "--on", "soco/f1", "--workers", 2)
-    wait_until(lambda: len(list(folder.glob("*.pid"))) == 2)
+    wait_until(lambda: len(list(folder.glob("*.pid"))) == 4)
     study.kill(), study.wait()
     wait_until(lambda: not any(is_running(int(file.stem)) for file in folder.glob("*.pid")), seconds=10)
     study.stderr.close()

@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+import threading
 
+import numba
+import numpy as np
 import pytest
 from study.kit import assert_same, made_last
 
@@ -61,8 +64,7 @@ def second(task):
     task(task.rng.random(task.dim) * 3)
 """,
     "helpers.py": """
-import threading
-LOCK = threading.Lock()
+STREAM = (n for n in range(3))
 RATE = 0.9
 rng = None
 
@@ -168,10 +170,13 @@ def test_files_of_the_same_names_in_two_folders_stay_apart(tmp_path, monkeypatch
     for folder, value in (("a", 1), ("b", 2)):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "common.py").write_text(f"VALUE = {value}")
-        (tmp_path / folder / "de.py").write_text("import common\ndef de(task):\n    task([common.VALUE] * 2)")
+        (tmp_path / folder / "late.py").write_text(f"VALUE = {value}")
+        text = "import common\ndef de(task):\n    from late import VALUE\n    task([common.VALUE, VALUE])"
+        (tmp_path / folder / "de.py").write_text(text)
     monkeypatch.chdir(tmp_path)
-    runs = hr.compare(["a/de.py:de", "b/de.py:de"], "soco/f1", dims=2, runs=1, budget=1, workers=1).runs
-    assert {run.optimizer: run.x[0] for run in runs.itertuples()} == {"a/de.py:de": 1, "b/de.py:de": 2}
+    runs = hr.compare(["a/de.py:de", "b/de.py:de"], "soco/f1", dims=2, runs=2, budget=1, workers=1).runs
+    assert runs["optimizer"].unique().tolist() == ["a/de.py:de", "b/de.py:de"]
+    assert [x.tolist() for x in runs["x"]] == [[1, 1], [1, 1], [2, 2], [2, 2]]
 
 
 def test_what_cannot_be_pickled_runs_here_and_is_never_reused(tmp_path, caplog):
@@ -183,6 +188,9 @@ def test_what_cannot_be_pickled_runs_here_and_is_never_reused(tmp_path, caplog):
         )
 
     assert (study(1.0), study(2.0)) == ([1, 1], [2, 2])
+    stream = (n for n in range(3))
+    with pytest.raises(ValueError, match="as a cluster or a time limit needs"):
+        hr.compare([lambda task: next(stream)], "soco/f1", time_limit=1)
     assert "cannot be sent" in caplog.text and "never be reused" in caplog.text
 
 
@@ -195,3 +203,60 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "top level\n6.0\n", done.stderr
+
+
+def test_a_file_inside_a_package_and_functions_found_by_name(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "pkg").mkdir()
+    (tmp_path / "pkg/__init__.py").touch()
+    (tmp_path / "pkg/ops.py").write_text("A, B = 1, 2")
+    text = "from .ops import A\nfrom pkg.ops import B\nf1 = lambda: A\nde = lambda task: task([globals()['f1'](), B])"
+    for body, expected in (("lambda: A", 1), ("lambda: 3 * A", 3)):
+        (tmp_path / "pkg/de.py").write_text(text.replace("lambda: A", body))
+        study = {"dims": 2, "runs": 1, "budget": 1, "workers": 0, "store": tmp_path / "study.db"}
+        assert hr.compare(f"{tmp_path}/pkg/de.py:de", "soco/f1", **study).runs["x"][0].tolist() == [expected, 2]
+    assert "in its code or data: <lambda>" in caplog.text
+
+
+def test_awkward_globals(tmp_path):
+    def digest(thing):
+        return Parcel(hr.Problem(lambda x: thing, [(0, 1)])).code
+
+    def graph(weight):
+        a, b = Node(1), Node(weight)
+        a.near, b.near = {b}, {a}
+        return a
+
+    np.savez(tmp_path / "data.npz", a=[1])
+    with np.load(tmp_path / "data.npz") as lazy:
+        assert digest(lazy) != digest(lazy)  # it cannot be read, and so is never taken for the same
+    assert digest(graph(2)) == digest(graph(2)) != digest(graph(3))
+    assert digest(np.polyval) != digest(np.polynomial.polynomial.polyval)
+    assert digest(np.frompyfunc(lambda v: v, 1, 1)) != digest(np.frompyfunc(lambda v: -v, 1, 1))
+    assert digest(np.random.default_rng()) == digest(np.random.default_rng())
+    assert digest(np.random.default_rng(1)) != digest(np.random.default_rng(2))
+
+
+class Node:
+    def __init__(self, weight):
+        self.weight = weight
+
+
+def test_no_run_sees_what_another_left_behind():
+    class Forgetful:
+        def __init__(self):
+            self.runs, self.large, self.lock = 0, np.zeros(100_000), threading.Lock()
+
+        def __call__(self, task):
+            self.runs, self.large[0] = self.runs + 1, self.large[0] + 1
+            task([self.runs, self.large[0]])
+
+    rng, noisy, jitted = np.random.default_rng(42), hr.problem("cec2005/f4", 2), numba.njit(lambda: np.random.rand())
+    contestants = {"state": Forgetful(), "own": lambda t: t(rng.random(2)), "numba": lambda t: t([jitted(), 0])}
+    box, unseeded = [(-5, 5)] * 2, np.random.default_rng()
+    sources = {"global": lambda x: np.random.rand(), "wrapped": lambda x: noisy(x), "own": lambda x: unseeded.random()}
+    problems = [hr.Problem(lambda x: x @ x, box, "plain"), *(hr.Problem(fn, box, name) for name, fn in sources.items())]
+    here, there = (hr.compare(contestants, problems, runs=4, budget=1, workers=count) for count in (0, 2))
+    assert_same(here, there)
+    distinct = here.runs.pivot_table("value", "optimizer", "problem", aggfunc="nunique")
+    assert distinct.pop("plain").to_dict() == {"state": 1, "own": 4, "numba": 4} and (distinct == 4).all(axis=None)

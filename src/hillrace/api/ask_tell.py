@@ -11,7 +11,7 @@ from hillrace.engine.blas import one_blas_thread
 from hillrace.engine.memory import Floats
 from hillrace.engine.objective import numbers
 from hillrace.problems.problem import Problem
-from hillrace.study.single import carry_out
+from hillrace.study.single import search
 
 
 class _Abandoned(BaseException):
@@ -52,9 +52,9 @@ class AskTell:
             raise TypeError(f"AskTell takes a built-in method, not the function {single.method.name}.")
         single.method.compile()
 
-        def search() -> None:
+        def work() -> None:
             try:
-                carry_out(single.method, single.run, single.seed, single.x0)
+                search(single.method, single.run, single.seed, single.x0)
                 questions.put(None)
             except BaseException as fault:
                 questions.put(fault)
@@ -66,7 +66,7 @@ class AskTell:
         self._questions, self._answers = questions, answers
         self._points: Floats | None = None
         self._asked = self._closed = False
-        self._thread = threading.Thread(target=search, name="hillrace ask/tell", daemon=True)
+        self._thread = threading.Thread(target=work, name="hillrace ask/tell", daemon=True)
         self._abandon = weakref.finalize(self, abandon)
         self._advance(self._thread.start)
 

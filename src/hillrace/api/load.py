@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 50_000  # rows as Python tuples take several times the memory of
 
 def load(store: str | os.PathLike[str]) -> Results:
     """The results of the study last run in a store, or in a folder's study.db. It may be unfinished or running."""
-    path = Path(store)
+    path = Path(store).expanduser()
     with Store(path / "study.db" if path.is_dir() else path) as opened:
         return results_of(opened)
 
@@ -35,11 +35,12 @@ def results_of(store: Store) -> Results:
 
 
 def _dataset(store: Store) -> Dataset:
-    study = store.current_study()
-    problems = pd.DataFrame(study["problems"]).astype(dict.fromkeys(_TRAITS, "boolean"))
+    if (study := store.current_study()) is None:
+        raise ValueError(f"{store.path} holds no comparison: only a tuning, or a study that was stopped at once.")
+    problems = pd.DataFrame(study["problems"]).astype(dict.fromkeys(_TRAITS, "boolean")).drop(columns="code")
     for bound in ("lower", "upper"):
         problems[bound] = _objects([np.array(values) for values in problems[bound]])
-    contestants = pd.DataFrame(study["contestants"]).drop(columns="cells")
+    contestants = pd.DataFrame(study["contestants"]).drop(columns=["cells", "code"])
     runs = _runs(store, study, contestants, problems)
     tunings = tuple(
         TuningRecord(**t | {"training": frozenset(map(tuple, t["training"])), "history": pd.DataFrame(t["history"])})
@@ -76,9 +77,8 @@ def _runs(store: Store, study: dict[str, Any], contestants: pd.DataFrame, proble
         )
     ]
     runs = pd.concat([*labels, measured], axis=1)
-    for at in np.flatnonzero(runs["status"] == "failed"):
-        runs.at[at, "x"] = np.full(runs["dim"].iat[at], np.nan)  # type: ignore[assignment]
-    return runs
+    points = [x if len(x) else np.full(dim, np.nan) for x, dim in zip(runs["x"], runs["dim"], strict=True)]
+    return runs.assign(x=_objects(points))  # a failed run has none
 
 
 def _columns(rows: list[tuple[Any, ...]]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hillrace.engine.checks import real_number, whole_number
+from hillrace.engine.checks import real_number, table, whole_number
 from hillrace.engine.direct import as_points
 from hillrace.engine.memory import Floats
 from hillrace.engine.run import NO_TARGET, Run
@@ -67,7 +67,7 @@ class SingleRun:
         target: float | None,
     ) -> None:
         self.problem = problem
-        self.method: Method = methods.method(DEFAULT_METHOD if method is None else method, **(options or {}))
+        self.method: Method = methods.method(DEFAULT_METHOD if method is None else method, **table("options", options))
         self.method.check_fits(problem.dim)
         self.seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
         self.x0 = None if x0 is None else _starting_point(x0, problem)
@@ -142,6 +142,8 @@ def minimize(
         raise ValueError(f"{fn.name} has its own bounds; leave bounds out, and name a method as method=.")
     single = SingleRun(fn, method, options, budget, seed, x0, target)
     if callback is not None:
+        if not callable(callback):
+            raise TypeError(f"callback must be a function of the result so far, not {callback!r:.80}.")
         single.run.observe(lambda: _notify(callback, single))
     read_model = _open_journal(single) if record else lambda: None
     single.carry_out()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from hillrace.api.load import results_of
 from hillrace.api.results import Results
-from hillrace.engine.checks import whole_number
+from hillrace.engine.checks import table, whole_number
 from hillrace.optimizers.method import method
 from hillrace.study.conduct import conduct, preview
 from hillrace.study.description import (
@@ -112,7 +112,7 @@ def tune(
     """
     execution = Execution(store, workers, client, time_limit, progress)
     contestant, seed = Parcel(method(optimizer)), whole_number("seed", seed, 0)
-    wish = Tuning(trials, procedure=procedure, settings=settings or {})
+    wish = Tuning(trials, procedure=procedure, settings=table("settings", settings))
     training = make_training(wish, gather_problems(problems, dim, shifts), budget)
     if not (space := tuning_space(contestant.content)).names:
         raise ValueError(

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import hillrace
-from hillrace.engine.checks import unknown
+from hillrace.engine.checks import listed, unknown
 from hillrace.engine.user_file import is_reference
+from hillrace.problems import catalog
 from hillrace.study.description import DEFAULT_DIM, Tuning, label_contestants
 
 _PLAIN_KEYS = ("dims", "runs", "budget", "seed", "workers", "time_limit")
@@ -37,13 +38,15 @@ class _StudyFile:
             raise ValueError('A study needs either problems, such as problems = ["cec2005"], or a [sweep] table.')
         found = {key: table[key] for key in _PLAIN_KEYS if key in table}
         found |= {key: self._beside(table[key]) for key in ("shifts", "store") if key in table}
-        found["out"] = self._beside(table.get("out", self._path.stem))
-        self._dims, self._shifts = _listed(table.get("dims", DEFAULT_DIM)), found.get("shifts")
-        found["contestants"] = label_contestants(map(self._contestant, _listed(table["contestants"])))
+        found["out"] = self._beside(
+            table.get("out", self._path.stem if self._path.suffix else f"{self._path.name}-results")
+        )
+        self._dims, self._shifts = listed(table.get("dims", DEFAULT_DIM)), found.get("shifts")
+        found["contestants"] = label_contestants(map(self._contestant, listed(table["contestants"])))
         if "scheduler" in table:
             found["client"] = table["scheduler"]
         if "tune" in table:
-            found["tune"] = [self._tuning(entry) for entry in _listed(table["tune"])]
+            found["tune"] = [self._tuning(entry) for entry in listed(table["tune"])]
         if "problems" in table:
             found["problems"] = self._problems(table["problems"], self._dims)
         else:
@@ -72,11 +75,11 @@ class _StudyFile:
             return entry
         table = _table(entry, "key of [tune]:", [f.name for f in dataclasses.fields(Tuning)], required=("trials",))
         if "on" in table:
-            table["on"] = self._problems(table["on"], [table.get("dim") or min(self._dims)])
+            table["on"] = self._problems(table["on"], [table.get("dim") or min(self._dims, default=DEFAULT_DIM)])
         return Tuning(**table)
 
     def _problems(self, entries: Any, dims: list[Any]) -> list[Any]:
-        return [self._problem(entry, dims) for entry in _listed(entries)]
+        return [self._problem(entry, dims) for entry in listed(entries)]
 
     def _problem(self, entry: Any, dims: list[Any]) -> Any:
         if not isinstance(entry, dict):
@@ -84,7 +87,7 @@ class _StudyFile:
         table = _lower_case(entry)
         if "file" in table:
             return hillrace.Landscape.load(self._beside(_table(table, "key beside file:", ("file",))["file"]))
-        dims = _listed(table.pop("dim", dims))
+        dims = listed(table.pop("dim", dims))
         if "landscapes" in table:
             count = table.pop("landscapes")
             return [hillrace.landscapes(count, dim=dim, **table) for dim in dims]
@@ -93,13 +96,7 @@ class _StudyFile:
         name = str(table.pop("name"))
         if "shifts" in table:
             table["shifts"] = self._beside(table["shifts"])
-        elif self._shifts and name.lower().startswith("soco"):
-            table["shifts"] = self._shifts
-        return [(hillrace.problem if "/" in name else hillrace.suite)(name, dim, **table) for dim in dims]
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+        return [catalog.named(name, dim, self._shifts, **table) for dim in dims]
 
 
 def _lower_case(table: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,8 @@ def contestant(text: str) -> tuple[str | None, Any]:
         key, equals, value = (piece.strip() for piece in setting.partition("="))
         if not equals:
             raise ValueError(f"In {text}, write each setting as key=value with a decimal point, not {setting!r}.")
+        if key in options:
+            raise ValueError(f"In {text}, {key} is set twice.")
         options[key] = _value(value)
     return parts["label"], method(parts["name"], **options)
 

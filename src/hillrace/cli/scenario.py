@@ -8,10 +8,11 @@ from pathlib import Path
 from hillrace.analysis.wording import count, printable
 from hillrace.cli.tuning_output import print_elites, write_result
 from hillrace.engine.checks import whole_number
+from hillrace.engine.watchdog import guard
 from hillrace.tuning.batches import Batches
 from hillrace.tuning.dimension import Config
 from hillrace.tuning.irace.parameters import command_line
-from hillrace.tuning.irace.runner import digest, guard, words
+from hillrace.tuning.irace.runner import digest, words
 from hillrace.tuning.irace.scenario import Scenario, read_scenario
 from hillrace.tuning.iterated import Trial, TuningResult, check_trials, describe_schedule, iterated_race, least_trials
 from hillrace.tuning.journal import open_journal

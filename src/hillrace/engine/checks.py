@@ -2,8 +2,9 @@
 
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
+from typing import Any
 
 _MOST_LISTED = 30
 
@@ -37,6 +38,19 @@ def real_number(name: str, value: object, low: float = -math.inf, high: float = 
         raise ValueError(f"{name} must be a finite number, not {value}.")
     _check_range(name, float(value), low, high)
     return float(value)
+
+
+def table(name: str, value: object) -> dict[str, Any]:
+    """`value` as a dict from names to values; None is an empty one."""
+    if value is not None and not isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a dict from name to value, not {value!r:.80}.")
+    return dict(value or {})
+
+
+def listed(value: Any) -> list[Any]:
+    """The items of a collection, or a single thing as a list of one."""
+    is_collection = isinstance(value, Iterable) and not isinstance(value, str | Mapping) and not callable(value)
+    return list(value) if is_collection else [value]
 
 
 def _check_range(name: str, value: float, low: float, high: float) -> None:

@@ -12,10 +12,6 @@ from hillrace.engine.memory import Record, view
 from hillrace.engine.objective import Attachment, Interpreted
 
 
-def is_jitted(function: object) -> bool:
-    return numba.extending.is_jitted(function)
-
-
 @dataclass(frozen=True, eq=False)
 class Jitted:
     """A function of one point, or of rows if `vectorized`. It gets a copy, in the batch's scratch memory."""

@@ -136,6 +136,10 @@ def _parameter(owner: str, slot: inspect.Parameter, base: Any, declared: Param) 
         raise TypeError(
             f"{owner}'s parameter {slot.name} must be a float, int, bool, Literal or Enum, or list its choices."
         )
+    if not all(isinstance(choice, Value) for choice in choices):
+        raise TypeError(
+            f"The choices of {owner}'s parameter {slot.name} must be text, numbers or bools, not {choices}."
+        )
     kind: Kind = "categorical" if choices else "integer" if base is int else "real"
     unchecked = Parameter(slot.name, kind, slot.default, declared, choices, members)
     return Parameter(slot.name, kind, unchecked.check(slot.default, owner), declared, choices, members)

@@ -12,9 +12,7 @@ from typing import Any
 from hillrace.engine.checks import unknown
 from hillrace.engine.faults import describe
 
-_PREFIX = "_hillrace_file_"
-_numbers = itertools.count()
-_neighbours: set[str] = set()  # modules that earlier files imported from their own folders
+_neighbours: dict[str, dict[str, types.ModuleType]] = {}  # for each loaded file, what it imported from its own project
 
 
 def is_reference(text: str) -> bool:
@@ -30,10 +28,10 @@ def load_reference(text: str) -> Any:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     # A name of its own, so that two files called de.py, or one called random.py, cannot stand in for each other.
-    module = types.ModuleType(f"{_PREFIX}{next(_numbers)}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
-    while _neighbours:  # they may have been edited, or be another folder's files of the same names
-        sys.modules.pop(_neighbours.pop(), None)
+    module = types.ModuleType(f"_hillrace_file_{len(_neighbours)}")
+    package = [folder.name for folder in itertools.takewhile(lambda f: (f / "__init__.py").is_file(), path.parents)]
+    module.__file__, module.__package__ = str(path), ".".join(reversed(package))
+    sys.modules[module.__name__], _neighbours[module.__name__] = module, {}
     try:
         with importing_for(vars(module)):
             exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
@@ -47,23 +45,34 @@ def load_reference(text: str) -> Any:
 @contextlib.contextmanager
 def importing_for(namespace: dict[str, Any]) -> Iterator[None]:
     """Let the code of a file that was loaded here import the files beside it. For other code it does nothing."""
-    if not str(namespace.get("__name__")).startswith(_PREFIX):
+    own = _neighbours.get(str(namespace.get("__name__")))
+    if own is None:
         yield
         return
-    folder = Path(namespace["__file__"]).parent
+    # Another file's neighbours may have the same names, or be these before an edit.
+    for name, module in (item for modules in _neighbours.values() for item in modules.items()):
+        if sys.modules.get(name) is module:
+            del sys.modules[name]
+    sys.modules.update(own)
+    depth = len(namespace["__package__"].split(".")) if namespace["__package__"] else 0
+    folders = list(dict.fromkeys(Path(namespace["__file__"]).parents[up] for up in (depth, 0)))
     importlib.invalidate_caches()
     before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = map(str, folders)
     sys.dont_write_bytecode = True  # cached bytecode misses an edit that keeps the file's size and second
     try:
         yield
     finally:
         sys.dont_write_bytecode = wrote_bytecode
-        sys.path.remove(str(folder))
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))  # for imports inside functions
-        for name in sys.modules.keys() - before:
-            file = Path(getattr(sys.modules[name], "__file__", None) or "")
-            own_place = folder / name.partition(".")[0]  # not a virtual environment that lies in the folder
-            if file.suffix == ".py" and (file.with_suffix("") == own_place or file.is_relative_to(own_place)):
-                _neighbours.add(name)
+        for folder in folders:
+            sys.path.remove(str(folder))
+            if str(folder) not in sys.path:
+                sys.path.append(str(folder))  # for imports inside functions, outside a study
+        own |= {name: sys.modules[name] for name in sys.modules.keys() - before if _lies_in(name, folders)}
+
+
+def _lies_in(name: str, folders: list[Path]) -> bool:
+    """Whether a module was found in one of these folders, and not in a virtual environment below them."""
+    file = Path(getattr(sys.modules[name], "__file__", None) or "")
+    places = [folder / name.partition(".")[0] for folder in folders]
+    return file.suffix == ".py" and any(file.with_suffix("") == place or file.is_relative_to(place) for place in places)

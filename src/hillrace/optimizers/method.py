@@ -13,7 +13,6 @@ from hillrace.engine.memory import Floats
 from hillrace.engine.params import Parameter, Value, declared_parameters
 from hillrace.engine.run import Run
 from hillrace.engine.user_file import is_reference, load_reference
-from hillrace.optimizers import global_generators
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
 from hillrace.optimizers.task import Task, task_kernels
@@ -119,8 +118,7 @@ class Method:
             for name, value in self.values.items()
         }
         seed = int(rng.integers(1, 2**31))
-        with global_generators.seeded(rng):
-            return Task(run, rng, seed, x0)._drive(functools.partial(self.function, **arguments))
+        return Task(run, rng, seed, x0)._drive(functools.partial(self.function, **arguments))
 
 
 def _accepts(function: Callable[..., object], /, complete: bool = False, **arguments: Any) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import math
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -41,7 +42,9 @@ class Task:
         self.rng, self.seed, self.x0 = rng, seed, x0
         self._run, self._address, self._late_calls = run, run.address, 0
         self._eviction: Eviction | None = None
-        self._point, self._rows = task_kernels()
+        # A Python objective lets other threads in, and the referee serves one call at a time.
+        lock = threading.RLock()
+        self._point, self._rows = (_locked(k, lock) if run.callbacks else k for k in task_kernels())
 
     def __call__(self, x: Any) -> Any:
         try:
@@ -77,6 +80,9 @@ class Task:
     def __deepcopy__(self, memo: object) -> "Task":
         return self  # some libraries copy their objective, and there is only one budget
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A task cannot go to another process, as it holds the run's budget. Pass it rows: task(X).")
+
     def _end(self) -> NoReturn:
         self._late_calls += 1
         if self._late_calls == _PATIENCE:
@@ -99,6 +105,14 @@ class Task:
                 self._eviction.finish()
             del self._driver
         return self._late_calls > 1
+
+
+def _locked(kernel: Any, lock: Any) -> Any:
+    def one_at_a_time(*arguments: Any) -> Any:
+        with lock:
+            return kernel(*arguments)
+
+    return one_at_a_time
 
 
 @functools.cache

@@ -58,6 +58,13 @@ def suite(name: str, dim: int, **options: Any) -> list[Problem]:
     return [problem(known, dim, **options) for known in _numbered()[name.lower()][1]]
 
 
+def named(name: str, dim: int, shifts: Any = None, /, **options: Any) -> list[Problem]:
+    """A suite's problems, or one problem. A study's `shifts` apply to SOCO alone."""
+    if shifts is not None and name.lower().partition("/")[0] == "soco":
+        options = {"shifts": shifts, **options}
+    return [problem(name, dim, **options)] if "/" in name else suite(name, dim, **options)
+
+
 def _module(entry: Suite) -> Any:
     return import_module(f"hillrace.problems.{entry.module}")
 
@@ -68,6 +75,8 @@ def _numbered() -> dict[str, tuple[Any, dict[str, int]]]:
 
 
 def _build(name: str, builder: Callable[..., Any], *leading: int, dim: int, options: dict[str, Any]) -> Any:
+    if options.get("noise", True) not in (True, False):
+        raise TypeError(f"noise must be true or false, not {options['noise']!r}.")
     slots = inspect.signature(builder).parameters.values()
     if not any(slot.kind is slot.VAR_KEYWORD for slot in slots):
         known = [slot.name for slot in slots if slot.kind is slot.KEYWORD_ONLY]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 
 from hillrace.engine.box import Box
 from hillrace.engine.checks import real_number
 from hillrace.engine.direct import Direct, as_points
-from hillrace.engine.jitted import Jitted, is_jitted
+from hillrace.engine.jitted import Jitted
 from hillrace.engine.memory import Floats
 from hillrace.engine.objective import Compiled, Interpreted
 
@@ -77,6 +78,12 @@ class Problem:
         self.name = str(getattr(fn, "__name__", type(fn).__name__) if name is None else name)
         self.suite = str(suite)
         self.floor = None if optimum is None else real_number("optimum", optimum)  # the objective's least value
+
+    def __init_subclass__(cls) -> None:
+        if "__call__" in vars(cls):
+            raise TypeError(
+                f"Runs would not use {cls.__name__}.__call__. Pass the function instead: Problem(fn, bounds)."
+            )
 
     @property
     def dim(self) -> int:

@@ -53,6 +53,12 @@ class Backlog:
         if self.closed:
             raise Closed
 
+    def pause(self, seconds: float) -> None:
+        """Wait a moment, and raise Closed if the study stops meanwhile."""
+        with self._changed:
+            if self._changed.wait_for(lambda: self.closed, seconds):
+                raise Closed
+
     def take(self, wait: bool = True) -> Job | None:
         """The next run, or None once the backlog is closed."""
         with self._changed:

@@ -1,6 +1,7 @@
 """Budgets: a number of evaluations, or so many per variable, as in "10000*D"."""
 
 import re
+from decimal import Decimal
 
 from hillrace.engine.checks import whole_number
 from hillrace.engine.referee import MOST_EVALUATIONS
@@ -22,5 +23,5 @@ def evaluations(budget: int | float | str | None, problem: Problem) -> int:
             raise ValueError(
                 f'budget must be a number such as 5000, or so many per variable as "5000*D", not {budget!r}.'
             )
-        budget = float(parts["count"]) * (problem.dim if parts["per_dim"] else 1)
+        budget = float(Decimal(parts["count"]) * (problem.dim if parts["per_dim"] else 1))
     return whole_number("budget", budget, 1, MOST_EVALUATIONS)

@@ -8,12 +8,15 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from hillrace import __version__
 from hillrace.engine.blas import one_blas_thread
 from hillrace.study.backlog import Backlog, Job
+from hillrace.study.crate import Crate
 from hillrace.study.environment import cpu_model
 from hillrace.study.outcome import Outcome, failure
-from hillrace.study.parcel import Delivered, Parcel
+from hillrace.study.parcel import Parcel
 from hillrace.study.plan import Order
 from hillrace.study.slot import Slot
 
@@ -77,10 +80,13 @@ class ClusterWorkers:
     def _submit(self, jobs: list[Job]) -> None:
         keys = {key for job in jobs for key in (job.order.method, job.order.problem)}
         for key in keys - self._shipped.keys():
-            if (blob := self._parcels[key].blob) is None:
-                raise ValueError(f"{self._parcels[key].content.name} cannot be pickled, so it cannot go to a cluster.")
-            # As a task, not scattered data, so that Dask can make it again when a worker dies.
-            self._shipped[key] = self._client.submit(bytes, blob, pure=False)
+            crate = self._parcels[key].crate
+            assert crate is not None
+            # As tasks, not scattered data, so that Dask can make them again when a worker dies.
+            for digest in crate.arrays.keys() - self._shipped.keys():
+                self._shipped[digest] = self._client.submit(np.asarray, crate.arrays[digest], pure=False)
+            arrays = {digest: self._shipped[digest] for digest in crate.arrays}
+            self._shipped[key] = self._client.submit(Crate, crate.blob, arrays, crate.trusted, pure=False)
         chunk = functools.partial(self._do_chunk, [job.order for job in jobs], list(keys))
         future = self._client.submit(chunk, *(self._shipped[key] for key in keys), key=f"hillrace-{uuid.uuid4().hex}")
         self._flying.add(future)
@@ -117,11 +123,11 @@ class ClusterWorkers:
 
 
 # On a Dask worker: for each of its threads, the study that it last served, with its parcels and slot.
-_serving: dict[int, tuple[str, dict[str, Delivered], Slot]] = {}
+_serving: dict[int, tuple[str, dict[str, Crate], Slot]] = {}
 
 
 def _do_chunk(
-    study: str, version: str, time_limit: float | None, orders: list[Order], keys: list[str], *blobs: bytes
+    study: str, version: str, time_limit: float | None, orders: list[Order], keys: list[str], *crates: Crate
 ) -> tuple[list[Outcome], str]:
     """Do runs from the front of the list until time is up; the rest will be sent again."""
     if version != __version__:
@@ -130,10 +136,10 @@ def _do_chunk(
     if thread in _serving and _serving[thread][0] != study:
         _serving.pop(thread)[2].release()
     if thread not in _serving:
-        delivered: dict[str, Delivered] = {}
+        delivered: dict[str, Crate] = {}
         _serving[thread] = study, delivered, Slot(delivered, time_limit)
     _, parcels, slot = _serving[thread]
-    parcels.update({key: Delivered(blob) for key, blob in zip(keys, blobs, strict=True) if key not in parcels})
+    parcels.update(zip(keys, crates, strict=True))
 
     outcomes: list[Outcome] = []
     deadline = time.monotonic() + 2 * _CHUNK_SECONDS

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import logging
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ from hillrace.study.session import Execution, Session
 from hillrace.study.store import Store
 from hillrace.study.testing import missing_runs, run_tests
 from hillrace.study.training import Training, run_tunings, tuning_space
+
+log = logging.getLogger("hillrace")
 
 
 class _Entry(NamedTuple):
@@ -38,6 +41,7 @@ def conduct(study: Study, session: Session, record: dict[str, Any]) -> None:
                 waiting[len(entries)], entry = training, entry._replace(changes=None, note="")
             entries.append(entry)
 
+    _tell_of_changes(study, session.store.current_study())
     intent, tunings = _intent(study), []
     if waiting:
         description = _description(study, entries, _grid(study, entries), [])
@@ -49,6 +53,21 @@ def conduct(study: Study, session: Session, record: dict[str, Any]) -> None:
     grid = _grid(study, entries)
     session.store.describe_study(intent, _description(study, entries, grid, tunings) | record)
     run_tests(session, grid, study.runs)
+
+
+def _tell_of_changes(study: Study, previous: dict[str, Any] | None) -> None:
+    """Say why runs are being done again. A global such as `START = time.time()` changes its user every time."""
+    if previous is None:
+        return
+    before = {entry["optimizer"]: entry["code"] for entry in previous["contestants"]}
+    before |= {(entry["suite"], entry["problem"], entry["dim"]): entry["code"] for entry in previous["problems"]}
+    now: dict[Any, Parcel] = {
+        **study.contestants,
+        **{(p.content.suite, p.content.name, p.content.dim): p for p in study.problems},
+    }
+    changed = dict.fromkeys(p.content.name for key, p in now.items() if before.get(key, p.code) != p.code)
+    if changed:
+        log.warning("Changed since this store's last study, in its code or data: %.300s.", ", ".join(changed))
 
 
 def preview(study: Study, execution: Execution) -> str:
@@ -109,12 +128,13 @@ def _description(
             "setting": entry.setting,
             "parameters": {} if entry.changes is None else entry.method.content.with_options(entry.changes).active,
             "note": entry.note,
+            "code": entry.method.code,
             "cells": [cell.key for cell in row],
         }
         for entry, row in zip(entries, grid, strict=True)
     ]
     problems = [
-        _problem_record(parcel.content) | {"budget": budget, "runs": runs}
+        _problem_record(parcel.content) | {"budget": budget, "runs": runs, "code": parcel.code}
         for parcel, budget, runs in zip(study.problems, study.budgets, study.runs, strict=True)
     ]
     return {"seed": study.seed, "contestants": contestants, "problems": problems, "tunings": tunings}

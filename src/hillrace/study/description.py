@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from hillrace.engine.checks import whole_number
+from hillrace.engine.checks import listed, table, whole_number
 from hillrace.engine.user_file import is_reference, load_reference
 from hillrace.optimizers.method import Method, method
 from hillrace.problems import catalog
@@ -59,6 +60,10 @@ class Study:
 def describe_study(
     contestants: Any, problems: Any, dims: Any, runs: int | None, budget: Budget, tune: Any, seed: int, shifts: Folder
 ) -> Study:
+    if shifts is not None and not Path(shifts).is_dir():
+        raise ValueError(
+            f"shifts must be the folder of SOCO's official shift vectors, but there is no folder {shifts}."
+        )
     methods = {label: Parcel(chosen) for label, chosen in _labelled(contestants).items()}
     parcels = gather_problems(problems, dims, shifts)
     counts = [p.content.protocol.runs if runs is None else whole_number("runs", runs, 1, MOST_RUNS) for p in parcels]
@@ -89,7 +94,7 @@ def check_contestant(contestant: Parcel, problems: Sequence[Parcel], trainings: 
 
 
 def _labelled(contestants: Any) -> dict[str, Method]:
-    pairs = contestants.items() if isinstance(contestants, Mapping) else ((None, one) for one in _listed(contestants))
+    pairs = contestants.items() if isinstance(contestants, Mapping) else ((None, one) for one in listed(contestants))
     return label_contestants(pairs)
 
 
@@ -113,15 +118,9 @@ def label_contestants(given: Iterable[tuple[Any, Any]]) -> dict[str, Method]:
     return found
 
 
-def _listed(given: Any) -> list[Any]:
-    return (
-        list(given) if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given) else [given]
-    )
-
-
 def gather_problems(problems: Any, dims: Any, shifts: Folder) -> list[Parcel]:
     """Names, "file.py:name", Problems and lists of them, as distinct problems."""
-    sizes = [whole_number("dim", dim, 1) for dim in _listed(DEFAULT_DIM if dims is None else dims)]
+    sizes = [whole_number("dim", dim, 1) for dim in listed(DEFAULT_DIM if dims is None else dims)]
     found: dict[tuple[str, str, int], Parcel] = {}
     for problem in _expand(problems, sizes, shifts):
         parcel = Parcel(problem)
@@ -131,6 +130,8 @@ def gather_problems(problems: Any, dims: Any, shifts: Folder) -> list[Parcel]:
             )
     if not found:
         raise ValueError("A study needs at least one problem and one dimension, such as 'cec2005' at 10.")
+    if dims is not None and (absent := set(sizes) - {dim for _, _, dim in found}):
+        raise ValueError(f"No problem has D = {min(absent)}: a dimension applies only to problems given by name.")
     return list(found.values())
 
 
@@ -140,11 +141,7 @@ def _expand(given: Any, dims: Sequence[int], shifts: Folder) -> Iterator[Problem
     elif isinstance(given, str) and is_reference(given):
         yield from _expand(load_reference(given), dims, shifts)
     elif isinstance(given, str):
-        options = {"shifts": shifts} if shifts is not None and given.lower().partition("/")[0] == "soco" else {}
-        for dim in dims:
-            yield from (
-                [catalog.problem(given, dim, **options)] if "/" in given else catalog.suite(given, dim, **options)
-            )
+        yield from (problem for dim in dims for problem in catalog.named(given, dim, shifts))
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         for one in given:
             yield from _expand(one, dims, shifts)
@@ -160,7 +157,7 @@ def make_training(wish: Tuning, problems: Sequence[Parcel], budget: Budget, name
     budgets = [evaluations(budget if wish.budget is None else wish.budget, parcel.content) for parcel in problems]
     name = wish.name or name or "+".join(dict.fromkeys(parcel.content.suite for parcel in problems))
     trials = whole_number("trials", wish.trials, 1)
-    return Training(name, problems, budgets, trials, race_settings(wish.procedure, **wish.settings))
+    return Training(name, problems, budgets, trials, race_settings(wish.procedure, **table("settings", wish.settings)))
 
 
 def _trainings(wish: Any, tests: Sequence[Parcel], budget: Budget, shifts: Folder) -> Iterator[Training]:
@@ -168,7 +165,7 @@ def _trainings(wish: Any, tests: Sequence[Parcel], budget: Budget, shifts: Folde
         wish = Tuning(whole_number("tune (the number of trials, or a Tuning)", wish, 1))
     if wish.on is not None:
         dim = min(parcel.content.dim for parcel in tests) if wish.dim is None else wish.dim
-        yield make_training(wish, gather_problems(wish.on, dim, shifts), budget)
+        yield make_training(wish, gather_problems(list(_expand(wish.on, [dim], shifts)), None, None), budget)
         return
     groups: dict[str, list[Parcel]] = {}
     for parcel in tests:

@@ -12,11 +12,8 @@ import hashlib
 import importlib
 import io
 import logging
-import random
 import secrets
-import site
 import sys
-import sysconfig
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,47 +25,25 @@ import numpy as np
 
 from hillrace.engine.user_file import importing_for
 from hillrace.problems.problem import Problem
+from hillrace.study.generators import GLOBAL_GENERATORS, is_reseeded
+from hillrace.study.libraries import is_users, is_users_source, library_version
 
 log = logging.getLogger("hillrace")
 
-_LIBRARY_FOLDERS = tuple(
-    Path(folder).resolve()
-    for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-)
-# Upgrading these reruns no built-in optimizer, and so none of the user's either.
-_UNVERSIONED = {"numpy", "numba", "hillrace", *sys.stdlib_module_names}
 _ATOMS = (type(None), bool, int, float, complex, str, type(Ellipsis), type(NotImplemented))
 _INERT = (io.IOBase, logging.Logger, type(threading.Lock()), type(threading.RLock()), threading.local)
 _CLASS_CLUTTER = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__firstlineno__", "__annotations__", "__slotnames__"),
     *("__annotate_func__", "__annotations_cache__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
 }
-GLOBAL_GENERATORS = {"numpy": np.random.mtrand._rand, "random": random._inst}
+_ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
+_READ_ANY_GLOBAL = {"globals", "eval", "exec"}
 
 
-def is_users(module_name: str | None) -> bool:
-    """Whether a module is the user's own, not an installed library."""
-    module = sys.modules.get(module_name or "")
-    if module is None or module_name == "__main__":
-        return True
-    if str(module_name).partition(".")[0] == "hillrace":
-        return False
-    place = vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), None)
-    return place is not None and not _is_installed(place)
-
-
-def is_users_source(thing: object) -> bool:
-    return (
-        isinstance(thing, ModuleType)
-        and is_users(thing.__name__)
-        and (vars(thing).get("__file__") or ".py").endswith(".py")
-    )
-
-
-@functools.cache
-def _is_installed(file: str) -> bool:
-    path = Path(file).resolve()
-    return "site-packages" in path.parts or any(path.is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
+def array_digest(array: Any) -> str:
+    digest = hashlib.sha256(ascii((array.dtype, array.shape, array.flags.f_contiguous)).encode())
+    digest.update(np.ravel(array, order="K").view(np.uint8).data)
+    return digest.hexdigest()
 
 
 class Identity:
@@ -79,9 +54,12 @@ class Identity:
         homes: The names of the user's modules that its functions and classes were written in.
         attributes: For each module of the user's that it holds as an object, the attributes that it may read.
         imports: The user's modules that its functions import when they run.
+        generators: The sources of randomness in it that each run seeds anew.
     """
 
-    def __init__(self, thing: object) -> None:
+    def __init__(self, thing: object, is_optimizer: bool = False, within_set: bool = False) -> None:
+        self._is_optimizer, self._within_set = is_optimizer, within_set
+        self.generators: list[object] = []
         self.homes: set[str] = set()
         self.attributes: dict[ModuleType, set[str]] = {}
         self.imports: dict[str, ModuleType] = {}
@@ -107,12 +85,22 @@ class Identity:
             yield from thing
         elif kind in (set, frozenset):  # their order changes from process to process
             self._note("set", len(thing))
-            yield from sorted(thing, key=lambda member: Identity(member).digest)
+            if not self._within_set:  # members may hold sets of each other
+                yield from sorted(thing, key=lambda member: Identity(member, within_set=True).digest)
         elif id(thing) in self._seen:
             self._note("again", self._seen[id(thing)][0])
         else:
             self._seen[id(thing)] = len(self._seen), thing
-            yield from self._object_parts(thing)
+            try:
+                yield from [*self._object_parts(thing)]
+            except Exception:
+                # Its state cannot be read, so nothing says that it is the same as last time.
+                log.warning(
+                    "A %s cannot be compared with an earlier one, so the runs that use it will never be reused. "
+                    "Keep just its data; or create it inside a function, behind functools.cache.",
+                    kind.__name__,
+                )
+                self._note(secrets.token_hex())
 
     def _object_parts(self, thing: Any) -> Iterator[object]:
         kind = type(thing)
@@ -120,7 +108,7 @@ class Identity:
             self._note(kind.__name__, len(thing))
             yield from thing if kind is list else thing.items()
         elif kind is np.ndarray and not thing.dtype.hasobject:
-            self._note("array", thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).hexdigest())
+            self._note(array_digest(thing))
         elif isinstance(thing, ModuleType):
             yield from self._module_parts(thing)
         elif isinstance(thing, FunctionType):
@@ -133,8 +121,12 @@ class Identity:
             yield thing.co_consts
         elif isinstance(thing, Problem) and thing.fingerprint:
             self._note(thing.fingerprint)
+            self.generators.append(thing)
         elif isinstance(thing, _INERT) or any(thing is generator for generator in GLOBAL_GENERATORS.values()):
             self._note(kind.__name__)
+        elif is_reseeded(thing, self._is_optimizer):
+            self._note(kind.__name__, type(getattr(thing, "_bit_generator", None)).__name__)
+            self.generators.append(thing)
         elif isinstance(thing, ctypes.CDLL):
             self._note_file(thing._name)
         elif (inside := _wrapped(thing)) is not None:
@@ -148,9 +140,7 @@ class Identity:
         if is_users(module):
             self.homes.add(str(module))
             return True
-        package = str(module).partition(".")[0]
-        version = None if package in _UNVERSIONED else vars(sys.modules[package]).get("__version__")
-        self._note(package, name, str(version))
+        self._note(module, name, library_version(str(module).partition(".")[0]))
         return False
 
     def _module_parts(self, module: ModuleType) -> Iterator[object]:
@@ -182,15 +172,14 @@ class Identity:
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
                 value = namespace[step.argval]
                 for following in steps[at + 1 : at + 10]:
-                    if not is_users_source(value) or following.opname not in (
-                        "LOAD_ATTR",
-                        "LOAD_METHOD",
-                        "STORE_ATTR",
-                    ):
+                    if not is_users_source(value) or following.opname not in _ATTRIBUTE_STEPS:
                         break
                     self.attributes.setdefault(value, set()).add(following.argval)
                     value = vars(value).get(following.argval)
                 yield value
+            elif step.opname == "LOAD_GLOBAL" and step.argval in _READ_ANY_GLOBAL:
+                home = sys.modules.get(namespace["__name__"])
+                yield home if getattr(home, "__dict__", None) is namespace else namespace
             elif step.opname == "IMPORT_NAME":
                 level, names = steps[at - 2].argval, steps[at - 1].argval
                 yield self._imported(step.argval, namespace, names or (), level)
@@ -216,17 +205,7 @@ class Identity:
         self._note(hashlib.sha256(Path(name).read_bytes()).hexdigest() if is_file else name)
 
     def _pickled_parts(self, thing: Any) -> Iterator[object]:
-        try:
-            recipe = thing.__reduce_ex__(4)
-        except Exception:
-            # Its state cannot be read, so nothing says that it is the same as last time.
-            log.warning(
-                "A %s cannot be compared with an earlier one, so the runs that use it will never be reused. "
-                "Create it inside a function, behind functools.cache, to cure that.",
-                type(thing).__name__,
-            )
-            self._note(secrets.token_hex())
-            return
+        recipe = thing.__reduce_ex__(4)
         if isinstance(recipe, str):  # pickled by name, as functions in C are
             module = getattr(thing, "__module__", None) or type(thing).__module__
             if self._follows(module, recipe):
@@ -239,8 +218,14 @@ def _wrapped(thing: Any) -> object | None:
     """What stands inside the wrappers that do not pickle their contents."""
     if numba.extending.is_jitted(thing):
         return thing.py_func, repr(thing.targetoptions.get("fastmath")), thing.targetoptions.get("error_model")
-    if isinstance(thing, np.ufunc | numba.np.ufunc.dufunc.DUFunc):
-        return getattr(thing, "__wrapped__", thing.__name__)
+    if isinstance(thing, numba.np.ufunc.dufunc.DUFunc):
+        return thing.__wrapped__
+    if isinstance(thing, numba.np.ufunc.gufunc.GUFunc):
+        return thing.gufunc_builder.py_func, thing.gufunc_builder.signature
+    if isinstance(thing, np.ufunc):
+        if not thing.__name__.isidentifier():
+            raise TypeError("np.frompyfunc hides its function")
+        return thing.__name__
     if isinstance(thing, MethodType):
         return thing.__func__, thing.__self__
     if isinstance(thing, staticmethod | classmethod | functools._lru_cache_wrapper):

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from hillrace.engine.blas import one_blas_thread
@@ -40,6 +41,10 @@ class Execution:
     progress: bool = True
 
     def __post_init__(self) -> None:
+        if self.store is not None:
+            object.__setattr__(self, "store", store := Path(self.store).expanduser())
+            if obstacle := next((folder for folder in store.parents if folder.is_file()), None):
+                raise ValueError(f"The store cannot be in {store.parent}, because {obstacle} is a file, not a folder.")
         if self.workers is not None:
             object.__setattr__(self, "workers", whole_number("workers", self.workers, 0, _MOST_WORKERS))
         if self.time_limit is not None:
@@ -57,8 +62,13 @@ class Session:
 
     def prepare(self, parcels: Iterable[Parcel]) -> None:
         """Compile what these need, here and once; worker processes will load it from the cache."""
+        execution = self._execution
         for parcel in parcels:
-            if self._parcels.setdefault(parcel.key, parcel) is not parcel or self._execution.client is not None:
+            if self._parcels.setdefault(parcel.key, parcel) is not parcel:
+                continue
+            if (execution.client is not None or execution.time_limit is not None) and parcel.crate is None:
+                raise ValueError(f"{parcel.content.name} cannot be pickled, as a cluster or a time limit needs.")
+            if execution.client is not None:
                 continue
             if hasattr(parcel.content, "compile"):
                 parcel.content.compile()

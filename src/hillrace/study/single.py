@@ -7,10 +7,11 @@ import numpy as np
 
 from hillrace.engine.blas import one_blas_thread
 from hillrace.engine.memory import Floats
-from hillrace.engine.objective import Interpreted
+from hillrace.engine.objective import Compiled, Interpreted
 from hillrace.engine.run import NO_TARGET, Run
 from hillrace.optimizers.method import Method
 from hillrace.problems.problem import Problem
+from hillrace.study.generators import globals_seeded
 
 
 def new_run(problem: Problem, budget: int, seed: int, target: tuple[float, float] = NO_TARGET) -> Run:
@@ -18,30 +19,30 @@ def new_run(problem: Problem, budget: int, seed: int, target: tuple[float, float
     return Run(problem.objective, problem.box, budget, floor=floor, target=target, noise_seed=seed % 2**64)
 
 
-def carry_out(method: Method, run: Run, seed: int, x0: Floats | None = None) -> bool:
+def search(method: Method, run: Run, seed: int, x0: Floats | None = None) -> bool:
     """Do the run in this thread, and raise whatever the user's code raised. Say whether the optimizer overspent."""
-    # SFC64 is NumPy's fastest generator.
-    rng = np.random.Generator(np.random.SFC64(seed))
+    rng = np.random.Generator(np.random.SFC64(seed))  # NumPy's fastest
     try:
-        if run.callbacks:
-            with run.callbacks.catching_interrupts():
-                overspent = method.search(run, rng, x0)
-        else:
-            overspent = method.search(run, rng, x0)
+        overspent = method.search(run, rng, x0)
         run.callbacks.raise_failure()
     finally:
         run.callbacks.release()
     return overspent
 
 
+def carry_out(method: Method, run: Run, seed: int, x0: Floats | None = None) -> bool:
+    """`search`, with all that the user's code needs around it."""
+    if method.function is None and isinstance(run.objective, Compiled):
+        return search(method, run, seed, x0)
+    with globals_seeded(seed), run.callbacks.catching_interrupts():
+        return search(method, run, seed, x0)
+
+
 def carry_out_alone(method: Method, run: Run, seed: int, x0: Floats | None = None) -> None:
     """Do a run outside a study, such that Ctrl-C ends it at once."""
-    if method.function is not None:
-        carry_out(method, run, seed, x0)
-        return
     method.compile()  # here, where Ctrl-C is heard
     with one_blas_thread():
-        if isinstance(run.objective, Interpreted):
+        if method.function is not None or isinstance(run.objective, Interpreted):
             carry_out(method, run, seed, x0)
             return
         # Compiled code does not hear signals, so the main thread must be the one that waits.

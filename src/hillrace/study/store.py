@@ -131,12 +131,10 @@ class Store:
     def environments(self) -> dict[int, dict[str, str]]:
         return {session: json.loads(text) for session, text in self._all("SELECT id, environment FROM sessions")}
 
-    def current_study(self) -> dict[str, Any]:
+    def current_study(self) -> dict[str, Any] | None:
         """The description of the study that was asked for last."""
         rows = self._all("SELECT description FROM studies ORDER BY asked DESC LIMIT 1")
-        if not rows:
-            raise ValueError(f"{self.path} holds no comparison: only a tuning, or a study that was stopped at once.")
-        return json.loads(rows[0][0])
+        return json.loads(rows[0][0]) if rows else None
 
     def describe_study(self, intent: str, description: dict[str, Any], provisional: bool = False) -> None:
         """Make this the current study. A provisional description does not replace a stored one of the same intent."""

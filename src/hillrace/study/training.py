@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hillrace.tuning.space import Space
 
 _FAILURES_TO_STOP = 32
+_CTRL_C_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class _Tuning:
             initial=[default] if training.settings.seed_default else [],
         )
 
+    def _keep(self, job: Job, outcome: Outcome) -> None:
+        self._session.store.add_cell(job.cell.key, job.cell.description())
+        self._session.keep(job, outcome._replace(trace=b""))
+
     def _costs(self, trials: "Sequence[Trial]") -> list[float]:
         store, training = self._session.store, self._training
         runs = [
@@ -85,22 +90,26 @@ class _Tuning:
         missing = list({(cell.key, n): (cell, n) for cell, n in runs if costs[cell.key, n] is None}.values())
         self._tally.stored += len(runs) - len(missing)
         self._some_work |= len(missing) < len(costs)
-        # A stored failure is replayed for ever, since the race has acted on it. Until something has worked, the fault
-        # may lie in the surroundings, so failures are held back.
-        held: list[tuple[Job, Outcome]] = []
+        failures: list[tuple[Job, Outcome]] = []
 
         def receive(job: Job, outcome: Outcome) -> None:
             costs[job.cell.key, job.number] = cost_of(outcome)
             self._tally.count(outcome.seconds)
-            self._some_work |= not outcome.failed
-            held.append((job, outcome._replace(trace=b"")))
-            while self._some_work and held:
-                store.add_cell(held[-1][0].cell.key, held[-1][0].cell.description())
-                self._session.keep(*held.pop())
-            if sum(job.position < _FAILURES_TO_STOP for job, _ in held) == min(_FAILURES_TO_STOP, len(missing)):
+            if not outcome.failed:
+                self._some_work = True
+                return self._keep(job, outcome)
+            failures.append((job, outcome))
+            first = min(_FAILURES_TO_STOP, len(missing))
+            if not self._some_work and sum(failed.position < first for failed, _ in failures) == first:
                 raise EveryRunFails(
                     f"The first trials all failed, so the tuning stopped. {failure_story(job, outcome)}"
                 )
 
         self._session.backlog.do(missing, len(missing), receive)
+        # A stored failure is replayed for ever, so it is stored only as the race is about to act on it, and only once
+        # it is clear that Ctrl-C, which also reaches a simulator, was not the cause.
+        if failures:
+            self._session.backlog.pause(_CTRL_C_SECONDS)
+        for failure in failures:
+            self._keep(*failure)
         return [costs[cell.key, number] for cell, number in runs]  # type: ignore[misc]

@@ -7,18 +7,15 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from hillrace.engine import watchdog
 from hillrace.engine.checks import unknown
 from hillrace.tuning.batches import TrialFailure
-from hillrace.tuning.irace import watchdog
 from hillrace.tuning.rvalues import as_number
 
 DEFAULT_COMMAND_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
@@ -45,15 +42,6 @@ def words(line: str) -> list[str]:
         return shlex.split(line)
     except ValueError:
         return line.split()
-
-
-@contextmanager
-def guard() -> Iterator[IO[bytes]]:
-    """The input of a watchdog process. When it closes, every runner that is still going is ended."""
-    command = [sys.executable, "-I", "-S", watchdog.__file__]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True) as process:
-        assert process.stdin
-        yield process.stdin
 
 
 @dataclass(frozen=True)
