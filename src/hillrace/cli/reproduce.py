@@ -25,6 +25,9 @@ def reproduce(
     printed: Annotated[
         bool, Option("--printed", help="For liao-2015: take the tuned settings from the paper, and skip the tuning.")
     ] = False,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="For liao-2015: runs on each problem, in place of 25.")
+    ] = None,
     shifts: options.Shifts = None,
 ) -> None:
     """Repeat a paper's experiments, draw its figures, and say which of its claims hold.
@@ -34,7 +37,8 @@ def reproduce(
     if (name := paper.lower()) not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     run = import_module(f"hillrace.papers.{PAPERS[name]}").reproduce
-    extras = {option: value for option, value in {"printed": printed, "shifts": shifts}.items() if value}
+    given = {"printed": printed or None, "runs": runs, "shifts": shifts}
+    extras = {option: value for option, value in given.items() if value is not None}
     for option in extras.keys() - inspect.signature(run).parameters:
         raise ValueError(f"--{option} does not apply to {name}.")
     print(f"Report: {run(out or Path(name), quick, workers, **extras)}")

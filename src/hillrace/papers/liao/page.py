@@ -17,10 +17,16 @@ from hillrace.report.page import Cell, Page, Section, fold, picture, table
 
 
 def reproduce(
-    out: Path, quick: bool = False, workers: int | None = None, printed: bool = False, shifts: Path | None = None
+    out: Path,
+    quick: bool = False,
+    workers: int | None = None,
+    printed: bool = False,
+    runs: int | None = None,
+    shifts: Path | None = None,
 ) -> Path:
     """Returns the page's path. The runs are kept in `out`/study.db, so the same call carries on after a break."""
     scale, command = QUICK if quick else FULL, shlex.join(["hillrace", *sys.argv[1:]])
+    scale = scale if runs is None else scale._replace(runs=runs)
     experiment = run_experiment(out / "study.db", scale, printed, shifts, workers=workers, command=command)
     rankings = Rankings(experiment.errors)
     verdicts, plates = claims(rankings), list(figures(rankings))
