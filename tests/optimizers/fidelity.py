@@ -1,6 +1,6 @@
 """Our optimizers against their authors' own code, on CEC 2005 at D = 10.
 
-A test module lists its `CASES` and asserts `faults(compare(case, reference)) == []` for each; import this module as
+A test module lists its `CASES` and calls `check(case, reference)` for each; import this module as
 `from optimizers.fidelity import ...`. scripts/fidelity.py prints the same comparisons as a table.
 """
 
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.stats import fisher_exact
 
 import hillrace as hr
@@ -26,8 +27,8 @@ class Case:
     theirs: str  # the `optimizer` of the measured rows, which also give the functions and the budget
     published: str = ""  # that of published rows to show beside them; they decide nothing
     cost_tolerance: float = 0.15
-    # (function, figure) that miss their criterion because 25 runs cannot pin them down. The table still marks them,
-    # and the test demands that groups of 25 of our own runs scatter far enough to give their figure.
+    # (function, figure) that are known to miss their criterion. They make the test an expected failure, never a pass,
+    # and only while groups of 25 of our own runs scatter far enough to give the authors' figure.
     scattered: tuple = ()
 
     def __str__(self):
@@ -89,8 +90,17 @@ def faults(rows):
         f"f{row.function} {figure}: ours {getattr(row.ours, figure):.4g}, theirs {getattr(row.theirs, figure):.4g}"
         for row in rows
         for figure in differing(row, len(rows))
-        if (row.function, figure) not in row.case.scattered or chance(row, figure) < FAMILY_WISE_LEVEL / 2
     ]
+
+
+def check(case, reference):
+    rows = compare(case, reference)
+    for row in rows:
+        for figure in differing(row, len(rows)):
+            assert (row.function, figure) in case.scattered, faults(rows)
+            assert chance(row, figure) >= FAMILY_WISE_LEVEL / 2, faults(rows)
+    if faults(rows):
+        pytest.xfail("; ".join(faults(rows)))
 
 
 def chance(row, figure):

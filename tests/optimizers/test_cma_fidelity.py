@@ -1,5 +1,5 @@
 import pytest
-from optimizers.fidelity import Case, Outcome, Row, compare, faults
+from optimizers.fidelity import Case, Outcome, Row, check, faults
 
 import hillrace as hr
 
@@ -17,7 +17,7 @@ CASES = [
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_results_match_the_authors_code(case, reference):
-    assert faults(compare(case, reference)) == []
+    check(case, reference)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import pytest
-from optimizers.fidelity import Case, compare, faults
+from optimizers.fidelity import Case, check
 
 CASES = [
     Case("sade", "sade-default", published="sade-2005-with-local-search"),
@@ -11,4 +11,4 @@ CASES = [
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_results_match_the_authors_code(case, reference):
-    assert faults(compare(case, reference)) == []
+    check(case, reference)

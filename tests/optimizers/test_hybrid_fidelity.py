@@ -33,7 +33,9 @@ def test_mos_matches_its_published_results(reference):
     assert (errors.max() == THRESHOLD).sum() >= 13
     # Only means are published. One trapped run can set ours, so either our mean or our median must be of their order.
     distances = pd.concat([np.log10(ours / theirs).abs() for ours in (errors.mean(), errors.median())], axis=1)
-    assert distances.min(axis=1).drop(2).max() < 1  # for f2, see below
+    assert distances.min(axis=1).drop(2).max() < 1
+    if distances.min(axis=1)[2] >= 1:  # the next test shows why
+        pytest.xfail(f"f2: our mean is {errors[2].mean():.2g}, theirs {theirs[2]:.2g}")
 
 
 @pytest.mark.slow
