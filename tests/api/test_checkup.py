@@ -19,7 +19,7 @@ def hill_climber(task, rng=None, clip=True, shrink=1.0, fussy=False):
         if fussy and np.isinf(f).any():
             raise ArithmeticError("inf")
         if f.min() < f_best:
-            best, f_best = x[f.argmin()], f.min()
+            best, f_best = task.clip(x[f.argmin()]), f.min()
         step *= 0.85
 
 

@@ -67,7 +67,7 @@ def test_a_study_file_as_windows_saves_it(tmp_path):
     (tmp_path / "s.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     study = read_study(tmp_path / "s.toml")
     assert (list(study["contestants"]), study["time_limit"], study["out"]) == (["sade"], 5, tmp_path / "s")
-    assert study["problems"][0][0].traits.noisy is False
+    assert study["problems"][0][0][0].traits.noisy is False
 
 
 @pytest.mark.parametrize(
