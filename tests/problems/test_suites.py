@@ -64,6 +64,17 @@ def test_the_optimum_is_exact_and_a_point_equals_its_row(name, dims):
         assert np.isnan(p(np.r_[x[0, :-1], np.nan]))
 
 
+@pytest.mark.parametrize("k", [16, 23, 25])
+@pytest.mark.parametrize("dim", [30, 50])
+def test_a_value_does_not_depend_on_the_points_before_it(k, dim):
+    p, rng = hr.problem(f"cec2005/f{k}", dim, noise=False), np.random.default_rng(k)
+    walk = [np.zeros(dim)]
+    for moves in rng.choice([0, 1, 1, 1, 2, 3, dim], 400):
+        walk.append(np.nan_to_num(walk[-1]))
+        walk[-1][rng.integers(dim, size=moves)] = rng.uniform(-5, 5, moves) if rng.random() < 0.95 else np.nan
+    np.testing.assert_array_equal([p(x) for x in walk], p(walk))
+
+
 @pytest.mark.parametrize("k", range(1, 20))
 def test_an_error_of_one_ulp_survives(k):
     p = hr.problem(f"soco/f{k}", 50)

@@ -33,16 +33,26 @@ def _tiler(rows: int, most_vectors: int) -> Any:
                 pointer = element(which, row, builder.add(column, _INT(vector * LANES)))
                 return builder.bitcast(pointer, VECTOR.as_pointer())
 
-            def tile(column: Any, vectors: int) -> None:
-                sums = {(i, j): cgutils.alloca_once(builder, VECTOR) for i in range(rows) for j in range(vectors)}
-                for slot in sums.values():
+            def clear(slots: dict[Any, Any]) -> None:
+                for slot in slots.values():
                     builder.store(VECTOR(0.0), slot)
-                with cgutils.for_range(builder, inner) as k:
-                    right = [builder.load(vector_at(1, k.index, column, j), align=8) for j in range(vectors)]
-                    left = [splat(builder, builder.load(element(0, row, k.index))) for row in row_numbers]
-                    for (i, j), slot in sums.items():
-                        builder.store(llvm(builder, "fmuladd", left[i], right[j], builder.load(slot)), slot)
-                for (i, j), slot in sums.items():
+
+            def tile(column: Any, vectors: int) -> None:
+                cells = [(i, j) for i in range(rows) for j in range(vectors)]
+                totals, sums = ({cell: cgutils.alloca_once(builder, VECTOR) for cell in cells} for _ in range(2))
+                clear(totals)
+                with cgutils.for_range_slice(builder, _INT(0), inner, _INT(LANES)) as (first, _):
+                    last = builder.add(first, _INT(LANES))
+                    clear(sums)
+                    stop = builder.select(builder.icmp_signed("<", last, inner), last, inner)
+                    with cgutils.for_range(builder, stop, start=first) as k:
+                        right = [builder.load(vector_at(1, k.index, column, j), align=8) for j in range(vectors)]
+                        left = [splat(builder, builder.load(element(0, row, k.index))) for row in row_numbers]
+                        for (i, j), slot in sums.items():
+                            builder.store(llvm(builder, "fmuladd", left[i], right[j], builder.load(slot)), slot)
+                    for cell, slot in totals.items():
+                        builder.store(builder.fadd(builder.load(slot), builder.load(sums[cell])), slot)
+                for (i, j), slot in totals.items():
                     builder.store(builder.load(slot), vector_at(2, row_numbers[i], column, j), align=8)
 
             row_numbers = [builder.add(args[3], _INT(i)) for i in range(rows)]
@@ -67,6 +77,7 @@ def multiply(a: Floats, b: Floats, out: Floats) -> None:
     """out = a @ b, where b and out are contiguous with padded rows, and `a` is any view, a transposed one too.
 
     Only the first len(b) columns of `a` are read. A row's result does not depend on the rows around it, to the bit.
+    Terms are summed in groups of LANES, and then the groups in order, so a caller may keep groups that did not change.
     """
     tall = len(a) - len(a) % _TALL
     for row in range(0, tall, _TALL):

@@ -20,13 +20,15 @@ from hillrace.engine.lanes import (
     where,
 )
 from hillrace.engine.matrices import multiply
-from hillrace.engine.memory import LANES, Floats, Record, padded_copy, record_at, view, width_of
+from hillrace.engine.memory import LANES, Floats, Record, integer_view, padded_copy, record_at, view, width_of
 from hillrace.engine.objective import Compiled
 from hillrace.engine.vecmath import decay, exp
 from hillrace.problems.blocks import Block, add_block, round_far_coordinates, subtract
+from hillrace.problems.nearby import NOT_NEARBY, multiply_nearby, stale_groups
 
 COMPONENTS = 10
 _SLOTS = 2 * LANES  # the components, padded
+_TABLE_ROWS, _WORK_ROWS = 1 + 2 * COMPILED_ROWS, 2 + 3 * COMPILED_ROWS
 
 _LAYOUT = np.dtype(
     [
@@ -65,37 +67,48 @@ def composition(
         "noise": noise,
         "last_noise": last_noise,
     }
-    scratch = _SLOTS * (2 * COMPILED_ROWS + 1) + width_of(dim) * (3 * COMPILED_ROWS + 1)
+    width = width_of(dim)
+    scratch = _SLOTS * _TABLE_ROWS + width * (_WORK_ROWS + COMPONENTS * width // LANES) + 1
     return Compiled(cec2005_compositions, _LAYOUT, constants, scratch, noisy=bool(noise or last_noise))
 
 
 @step
 def cec2005_compositions(batch: Record, rows: int) -> int:
-    f = record_at(batch.constants, _LAYOUT)
-    centres = view(f.centres, (COMPONENTS, batch.width))
-    table = view(batch.scratch, (2 * COMPILED_ROWS + 1, _SLOTS))
-    scales, distances, heights = table[0], table[1 : rows + 1], table[rows + 1 : 2 * rows + 1]
-    work = view(batch.scratch + table.nbytes, (3 * COMPILED_ROWS + 1, batch.width))
-    origin, shifted, z, x = work[0], work[1 : rows + 1], work[rows + 1 : 2 * rows + 1], points(batch, rows)
-    values = clean_values(batch)
+    f, x, values = record_at(batch.constants, _LAYOUT), points(batch, rows), clean_values(batch)
+    centres, matrices = (
+        view(f.centres, (COMPONENTS, batch.width)),
+        view(f.matrices, (COMPONENTS, batch.dim, batch.width)),
+    )
+    table = view(batch.scratch, (_TABLE_ROWS, _SLOTS))
+    work = view(batch.scratch + table.nbytes, (_WORK_ROWS, batch.width))
+    groups = view(batch.scratch + table.nbytes + work.nbytes, (COMPONENTS, batch.width // LANES, batch.width))
+    kept = integer_view(batch.scratch + table.nbytes + work.nbytes + groups.nbytes, 1)
+    scales, distances, heights = table[0], table[1 : 1 + rows], table[1 + rows : 1 + 2 * rows]
+    origin, previous, shifted, z = work[0], work[1], work[2 : 2 + rows], work[2 + rows : 2 + 2 * rows]
 
     if scales[0] == 0:
         # Each block is scaled to 2000 at (5, …, 5), with no shift subtracted.
         for j in range(batch.dim):
             shifted[0, j] = 5.0
         for c in range(COMPONENTS):
-            _component(f, c, batch.dim, shifted[:1], z[:1], origin, values)
+            _transform(f, c, shifted[:1], matrices[c], z[:1])
+            _heights(f, c, batch.dim, z[:1], origin, values)
             scales[c] = 2000 / values[0]
 
     if f.rounded:
-        x = work[2 * rows + 1 : 3 * rows + 1]
+        x = work[2 + 2 * rows : 2 + 3 * rows]
         for i in range(rows):
             round_far_coordinates(points(batch, rows)[i], centres[0], x[i])
 
+    stale = stale_groups(x[0], previous, kept) if rows == 1 and f.matrices else NOT_NEARBY
     for c in range(COMPONENTS):
         for i in range(rows):
             distances[i, c] = subtract(x[i], centres[c], shifted[i]) * f.reach[c]
-        _component(f, c, batch.dim, shifted, z, origin, values)
+        if stale == NOT_NEARBY:
+            _transform(f, c, shifted, matrices[c], z)
+        else:
+            multiply_nearby(shifted, matrices[c], stale, groups[c], z)
+        _heights(f, c, batch.dim, z, origin, values)
         for i in range(rows):
             heights[i, c] = values[i]
 
@@ -107,15 +120,21 @@ def cec2005_compositions(batch: Record, rows: int) -> int:
     return rows
 
 
-@step
-def _component(f: Record, c: int, dim: int, shifted: Floats, z: Floats, origin: Floats, values: Floats) -> None:
-    """values = φ((shifted/λ)·M)"""
+@inline
+def _transform(f: Record, c: int, shifted: Floats, matrix: Floats, z: Floats) -> None:
+    """z = (shifted/λ)·M"""
     if f.matrices:
-        multiply(shifted, view(f.matrices, (COMPONENTS, dim, len(origin)))[c], z)
+        multiply(shifted, matrix, z)
+        return
     for i in range(len(z)):
-        if not f.matrices:
-            for j in range(0, dim, LANES):
-                store(z[i], j, load(shifted[i], j) * f.shrink[c])
+        for j in range(0, z.shape[1], LANES):
+            store(z[i], j, load(shifted[i], j) * f.shrink[c])
+
+
+@inline
+def _heights(f: Record, c: int, dim: int, z: Floats, origin: Floats, values: Floats) -> None:
+    """values = φ(z)"""
+    for i in range(len(z)):
         if f.snapped[c]:
             round_far_coordinates(z[i], origin, z[i])
         values[i] = 0.0
