@@ -43,8 +43,8 @@ def read_all(repeats, x):
 @numba.njit
 def rotations(repeats, x, matrices, z):
     for _ in range(repeats):
-        for matrix in matrices:
-            multiply(x, matrix, z)
+        for c in range(len(matrices)):
+            multiply(x, matrices[c], z)
 
 
 @numba.njit

@@ -123,7 +123,7 @@ def tune(
     if dry_run:
         from hillrace.tuning.iterated import describe_schedule
 
-        print(describe_schedule(space, training.trials, training.settings))
+        print(describe_schedule(space, training.trials, training.settings, len(training.problems)))
         return None  # type: ignore[return-value]
     with open_session(execution) as session:
         return run_tunings(session, [(contestant, training)], seed)[0]

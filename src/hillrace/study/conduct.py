@@ -97,7 +97,7 @@ def preview(study: Study, execution: Execution) -> str:
         for label, method in study.contestants.items():
             if (space := tuning_space(method.content)).names:
                 lines += ["", f"Tuning {label} on {training.in_words}, then {sum(study.runs):,} runs of its winner."]
-                lines.append(describe_schedule(space, training.trials, training.settings))
+                lines.append(describe_schedule(space, training.trials, training.settings, len(training.problems)))
     return "\n".join(lines)
 
 
