@@ -32,6 +32,14 @@ FORMS = {
     "other case": "optimizer,problem,value\nDE,f1,0.0015\nPSO,f1,2.5\nde,f2,1234.5\nPSO,f2,0\n",
     "full width": "optimizer,problem,value\nDE,f1,０.００１５\nPSO,f1,2.5\nＤＥ,f2,1234.5\nPSO.,f2,0\n",
     "an empty column": "problem,DE,GA,PSO\nf1,0.0015,,2.5\nf2,1234.5,,0\n",
+    "mean and spread under each name": "F,DE,PSO\n,Mean (Std Dev),Mean ± Std\nf1,0.0015 (1),2.5±1\nf2,1234.5 (1),0±0\n",
+    "other measures": "F,DE,,,PSO,,\n,Mean Error,SR,FEs,Mean Error,SR,FEs\nf1,0.0015,9,9,2.5,9,9\nf2,1234.5,9,9,0,9,9\n",
+    "facts and tests": "problem,fmin,F(x*),Bias,DE,PSO,p-value,h\nf1,0,0,0,0.0015,2.5,0.1,1\nf2,0,0,0,1234.5,0,0.1,0\n",
+    "tallies": "problem,DE,PSO\nf1,0.0015,2.5\nf2,1234.5,0\n"
+    + "".join(f"{name},1,2\n" for name in ["+", "-", "≈", "Better", "No. of best", "Friedman rank", "p-value", "R+"]),
+    "transposed, with ranks": "method,f1,f2,Avg. rank,Wins\nDE,0.0015,1234.5,1,1\nPSO,2.5,0,1,1\n",
+    "subheadings": "problem,DE,PSO\nUnimodal,,\nf1,0.0015,2.5\nMultimodal,,\nf2,1234.5,0\n",
+    "copied from a PDF": "problem,DE,PSO\nf1,1.5 × 10−3,2.5\nf2,1.2345 × 10+3,0\n",
     "merged cells": "optimizer,problem,value\nDE,f1,0.0015\n,f2,1234.5\nPSO,f1,2.5\n,f2,0\n",
 }
 
@@ -53,7 +61,7 @@ def cells(results):
 def test_every_form_gives_the_same_numbers(read, form):
     results = read(FORMS[form])
     assert cells(results) == EXPECTED and len(results.runs) == 4
-    assert list(results.ranks().problems) == [2, 2]
+    assert list(results.ranks().problems) == [2, 2] and len(results.problems) == 2
 
 
 @pytest.mark.parametrize(
@@ -77,6 +85,10 @@ def test_every_form_gives_the_same_numbers(read, form):
         ("optimizer,problem,budget,error\na,f1,10,2\na,f1,99,1\n", "several budgets"),
         ("optimizer,problem,variant,error\na,f1,x,2\na,f1,y,1\n", "differ in 'variant'"),
         ("optimizer,problem,dim,error\na,f1,ten,2\n", "row 2, column 'dim'"),
+        ("problem,a,b\nf1,2.0 × 102,2\nf2,3,4\n", "row 2, column 'a'"),
+        ("optimizer,Sphere,Ackley,Mean\na,1,3,2\nb,2,4,3\n", "'Sphere' and 'Ackley' problems"),
+        ("problem,Run 1,Run 2\nf1,1,2\n", "The columns are runs"),
+        ("optimizer,problem,evals,error\na,f1,10,2\na,f1,99,1\n", "steps of one run"),
         ("", "no table"),
     ],
 )
@@ -87,6 +99,15 @@ def test_what_cannot_be_read_is_refused_by_its_place(read, text, message):
 
 def test_optimizers_may_be_named_by_numbers(read):
     assert cells(read("problem,10,50\nf1,1,2\n")) == {("10", "f1"): 1, ("50", "f1"): 2}
+
+
+def test_optimizers_may_be_named_like_measures(read):
+    assert list(read("problem,FES,SR,better,FEs\nf1,1,2,3,4\n").ranks().optimizer) == ["FES", "SR", "better"]
+
+
+def test_runs_may_be_columns(read):
+    errors = read("Algorithm,Function,Run 1,Run 2,Mean\na,f1,1,3,2\nbetter,f1,2,8,5\n").errors()
+    assert errors[["runs", "best", "mean"]].to_numpy().tolist() == [[2, 1, 2], [2, 2, 5]]
 
 
 def test_the_user_can_settle_the_decimal_mark(read):

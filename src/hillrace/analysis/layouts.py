@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from hillrace.analysis.sheets import MEAN, Cell, Sheet, is_missing, is_number, text
+from hillrace.analysis.sheets import MEAN, SPREAD, Cell, Sheet, is_missing, is_number, plain, text
 from hillrace.analysis.wording import listing
 from hillrace.engine.checks import unknown
 
@@ -21,11 +21,21 @@ _ROLES = {
 }
 # For the column of results, the most telling first.
 _RESULTS = ("(mean |final )?error", MEAN, "value|result", "(best )?fitness|score|cost|loss|objective", "(best )?y|best")
-_SPREAD = "std|sd|stdev|stddev|std dev|st dev|std deviation|standard deviation|variance"
-_STATISTIC = f"{_SPREAD}|median|best|worst|min|max|rank"
+_STATISTIC = f"{SPREAD}|median|best|worst|min|max|rank"
+_EFFORT = "(cpu |run ?)?time( s| sec)?|seconds|nfe[sv]?|evals|evaluations|iterations|success( rate)?"
 _NO_OPTIMIZER = (
-    f"{MEAN}|{_STATISTIC}|total|sum|optimum|optimal|best known|fopt|id|no|nr|index|row|notes?|comments?|year"
+    f"{MEAN}|{_STATISTIC}|{_EFFORT}|(global |known )?(optimum|minimum|optimal)( value)?|best known|f ?opt|f ?min|f x"
+    "|bias|id|no|nr|index|row|notes?|comments?|year"
 )
+_OVERALL = f"(?:{MEAN}|overall|final|total|sum|grand)"
+_SUMMARY = (
+    f"{_OVERALL}( (of )?(total|errors?|score))?|median|wins|[bw] [elst] [ltw]|(.* )?p values?( .*)?"
+    f"|(({_OVERALL}|of|friedman( s)?|aligned|quade) )*rank(s|ings?)?( sum| friedman)?"
+)
+# An optimizer may well be called "better"; a problem is not.
+_OUTCOME = "(better|worse|similar|equal|same|best|worst|wins?|ties?|draws?|loss(es)?)"
+_TALLY = f"((no|number) (of )?)?{_OUTCOME}( {_OUTCOME})*|score|{_EFFORT}"
+_SIGNS = "[+=≈~−–/ -]+|R[+−–-]"
 
 
 @dataclass
@@ -35,7 +45,7 @@ class Layout:
     Attributes:
         roles: The columns that label a row, such as its "problem" or its "run".
         results: The columns of results, with their names.
-        across: What those names are: "optimizer", "problem", or "" if a row holds a single result.
+        across: What those names are: "optimizer", "problem", "run", or "" if a row holds a single result.
         words: Columns of text with no known role.
     """
 
@@ -46,10 +56,10 @@ class Layout:
     words: list[int] = field(default_factory=list)
 
 
-def plain(name: str) -> str:
-    """A name without case, punctuation or a tail such as "name" or "no."."""
-    words = " ".join(re.findall(r"[^\W_]+", name.casefold()))
-    return re.sub(" (name|id|no|nr|number)$", "", words)
+def is_summary(name: str, role: str) -> bool:
+    """Whether this name, standing among problems, optimizers or another role, heads a total, a tally or a test."""
+    pattern = f"{_SUMMARY}|{_TALLY}" if role == "problem" else _SUMMARY
+    return bool(re.fullmatch(pattern, plain(name)) or (role in ("problem", "optimizer") and re.fullmatch(_SIGNS, name)))
 
 
 def headed(sheet: Sheet, pattern: str) -> list[int]:
@@ -106,17 +116,23 @@ def _optimizers_in_rows(
         chosen = next(filter(None, ([j for j in headed(sheet, name) if j in numeric] for name in _RESULTS)), [])
     elif not (chosen := [j for j, name in enumerate(header) if name.casefold() == column.casefold()]):
         raise unknown("column", column, header)
-    if (
-        "problem" not in roles
-        and len(numeric) > 1
-        and (not chosen or (column is None and _are_functions(sheet, numeric)))
-    ):
-        return Layout(roles, _headings(sheet, numeric), "problem")
+    runs = _run_columns(sheet) if column is None and not roles.get("run") else []
+    if "problem" not in roles and len(numeric) > 1 and column is None and not runs:
+        if not chosen or _are_functions(sheet, numeric):
+            return Layout(roles, _headings(sheet, numeric, "problem"), "problem")
+        others = [j for j in numeric if j not in (*chosen, *headed(sheet, f"{_NO_OPTIMIZER}|{_SUMMARY}|[dnf]"))]
+        if len(others) > 1 and not roles.get("run"):
+            raise ValueError(
+                f"Are the columns {listing(repr(header[j]) for j in others)} problems? If so, remove the column "
+                f"{header[chosen[0]]!r}; if not, name the column of results with --column."
+            )
     for role, pattern in [("dim", "d|n"), ("problem", "f|name")]:
         if role not in roles and (found := [j for j in headed(sheet, pattern) if j not in chosen]):
             roles[role] = found[:1]
     if "problem" not in roles and (words := [j for j in _free(roles, rest) if j not in numeric]):
         raise ValueError(f"No column is named problem or function. Is it {header[words[0]]!r}? Rename or remove it.")
+    if runs:
+        return Layout(roles, {j: header[j] for j in runs}, "run")
     candidates = _free(roles, numeric)
     chosen = chosen or candidates
     if not chosen:
@@ -130,12 +146,14 @@ def _optimizers_in_rows(
 
 def _optimizers_in_columns(sheet: Sheet, roles: dict[str, list[int]], rest: list[int], numeric: list[int]) -> Layout:
     header, cells = sheet.header, sheet.cells
+    if _run_columns(sheet):
+        raise ValueError("The columns are runs, but of whom? Add a column named optimizer.")
     if "problem" not in roles and rest:
         first = rest[0]
         if plain(header[first]) in ("", "f", "no", "id", "index", "name") or not any(map(is_number, cells[first])):
             numeric = [j for j in numeric if j != first]
             if _are_functions(sheet, numeric):
-                return Layout({**roles, "optimizer": [first]}, _headings(sheet, numeric), "problem")
+                return Layout({**roles, "optimizer": [first]}, _headings(sheet, numeric, "problem"), "problem")
             roles["problem"] = [first]
         elif "run" not in roles:
             raise ValueError("No column names the problems. Head it problem or function, or head the repeats run.")
@@ -150,7 +168,13 @@ def _optimizers_in_columns(sheet: Sheet, roles: dict[str, list[int]], rest: list
                 name = header[numeric[0]]
                 raise ValueError(f"Is the column {name!r} the dimension? Rename it dim, or after its optimizer.")
             roles["dim"] = [numeric.pop(0)]
-    return Layout(roles, _headings(sheet, numeric), "optimizer")
+    return Layout(roles, _headings(sheet, numeric, "optimizer"), "optimizer")
+
+
+def _run_columns(sheet: Sheet) -> list[int]:
+    """The columns headed like "Run 1" and "Run 2", if there are several."""
+    found = headed(sheet, "(run|trial|seed|rep|repeat) ?[0-9]+")
+    return found if len(found) > 1 else []
 
 
 def _are_functions(sheet: Sheet, columns: list[int]) -> bool:
@@ -158,7 +182,7 @@ def _are_functions(sheet: Sheet, columns: list[int]) -> bool:
     return len(set(headed(sheet, "f ?[0-9]+")) & set(columns)) > max(1, len(columns) / 2)
 
 
-def _headings(sheet: Sheet, numeric: list[int]) -> dict[int, str]:
+def _headings(sheet: Sheet, numeric: list[int], role: str) -> dict[int, str]:
     """The columns of results and their names. Of "DE mean" and "DE std" only the first counts, as "DE"."""
 
     def stem(name: str, statistics: str) -> str:
@@ -170,9 +194,13 @@ def _headings(sheet: Sheet, numeric: list[int]) -> dict[int, str]:
     for j, name in names.items():
         if not name:
             raise ValueError(f"Column {j + 1} has cells but no name in the header.")
-        # "DE best" is an optimizer of its own unless there is a "DE mean".
-        is_statistic = stem(name, _SPREAD) != name or (name != stem(name, _STATISTIC) in with_mean)
-        if not (is_statistic or re.fullmatch(_NO_OPTIMIZER, plain(name)) or name.casefold() == "f*"):
+        # "DE best" is an optimizer of its own unless there is a "DE mean"; so are p and h among a, b and c.
+        is_beside_mean = stem(name, MEAN) == name and name.startswith(
+            tuple(f"{m}{s}" for m in with_mean for s in " _(")
+        )
+        is_test = name in ("p", "h") and max(map(len, names.values())) > 1
+        is_other = re.fullmatch(_NO_OPTIMIZER, plain(name)) or is_summary(name, role) or name in ("f*", "F*", "FEs")
+        if not (is_beside_mean or is_test or is_other or stem(name, SPREAD) != name):
             results[j] = name if stem(name, MEAN) in names.values() else stem(name, MEAN)
     if not results:
         raise ValueError(

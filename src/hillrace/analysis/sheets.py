@@ -19,7 +19,8 @@ import pandas as pd
 from hillrace.analysis.wording import listing
 from hillrace.engine.checks import unknown
 
-MEAN = "mean|avg|average|ave"
+MEAN = "(?:mean|avg|average|ave)(?: errors?| values?| fitness)?"
+SPREAD = "std|sd|stdev|stddev|std dev|st dev|std deviation|standard deviation|variance"
 LARGEST_FILE = 500_000_000
 _SAMPLE = 200  # rows that decide the separator and the header
 
@@ -30,7 +31,7 @@ _PLAIN = str.maketrans("−–’", "--'")
 _DIGITS = r"(?:[0-9]{1,3}(?:[ ',.][0-9]{3})+(?:[.,][0-9]*)?|[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-]?)\ ?(?:(?P<infinite>inf|infinity|∞)|(?P<digits>{_DIGITS})
-    (?:(?:\ ?[ed]|\ ?[x×·*]\ ?10\^)\ ?(?P<exponent>[+-]?[0-9]{{1,4}}))?(?P<percent>\ ?%)?)
+    (?:(?:\ ?[ed]|\ ?[x×·*]\ ?10(?:\^|(?=[+-])))\ ?(?P<exponent>[+-]?[0-9]{{1,4}}))?(?P<percent>\ ?%)?)
     (?:\ ?(?:±|\+/?-|\\pm)\ ?[0-9.,][0-9.,e%+-]*  # a spread
     |\ ?\(\ ?±?\ ?[0-9.,][0-9.,e%+-]*\))?         # or one in brackets
     (?:\ ?[*†‡≈=+-]{{1,3}}|\ ?\([≈=+-]\))?        # a mark of significance""",
@@ -144,9 +145,11 @@ def _under_header(rows: list[list[Cell]], separator: str = "") -> Sheet:
         raise ValueError("Found no table: it needs a header and a row, with cells separated by , ; | or tabs.")
     number, names = numbered[at]
     header = [text(name) for name in names]
+    # A header may have two lines, such as "DE, , PSO, " over "mean, std, mean, std".
     if at and sum(map(_says_mean, header)) > 1:
-        # The lower line of a header such as "DE, , PSO, " over "mean, std, mean, std".
         header = _joined([text(name) for name in numbered[at - 1][1]], header)
+    elif sum(map(_says_mean, below := numbered[at + 1][1])) > 1 and not any(map(is_number, below)):
+        header, at = _joined(header, [text(name) for name in below]), at + 1
     elif sum(is_number(name) for name in header) > len(_filled(names)) / 3 and not _names_a_role(header):
         raise ValueError(
             f"Found no header that names every column: row {number}, the first to span the table, holds numbers. "
@@ -171,14 +174,21 @@ def _names_a_role(header: list[str]) -> bool:
 
 
 def _says_mean(cell: Cell) -> bool:
-    return re.fullmatch(rf"(?i)({MEAN})\.?", str(cell)) is not None
+    """Whether the cell is a heading such as "Mean", "Avg. error" or "Mean ± Std"."""
+    return re.fullmatch(f"{MEAN}( (?:{SPREAD}))?", plain(str(cell))) is not None
+
+
+def plain(name: str) -> str:
+    """A name without case, punctuation or a tail such as "name" or "no."."""
+    words = " ".join(re.findall(r"[^\W_]+", name.casefold()))
+    return re.sub(" (name|id|no|nr|number)$", "", words)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     joined, group = [], ""
     for above, below in zip(upper + [""] * len(lower), lower, strict=False):
         group = above or group
-        joined.append(f"{group} {below}".strip() if below else above)
+        joined.append(f"{group} {'mean' if _says_mean(below) else below}".strip() if below else above)
     return joined
 
 
@@ -199,8 +209,8 @@ def is_number(cell: Cell) -> bool:
 
 def _match(cell: str) -> re.Match[str] | None:
     # A superscript is an exponent, never one more digit.
-    plain = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁻⁺⁰¹²³⁴-⁹])", "^", cell)).translate(_PLAIN)
-    return _NUMBER.fullmatch(plain.lower().removeprefix("'")) if len(plain) < 400 else None
+    typed = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁻⁺⁰¹²³⁴-⁹])", "^", cell)).translate(_PLAIN)
+    return _NUMBER.fullmatch(typed.lower().removeprefix("'")) if len(typed) < 400 else None
 
 
 def read_numbers(sheet: Sheet, columns: Sequence[int], decimal: str | None = None) -> pd.DataFrame:

@@ -8,13 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from hillrace.analysis.layouts import Layout, headed, plain, recognize
-from hillrace.analysis.sheets import MEAN, Sheet, read_numbers, text
+from hillrace.analysis.layouts import Layout, headed, is_summary, recognize
+from hillrace.analysis.sheets import MEAN, Sheet, plain, read_numbers, text
 from hillrace.analysis.wording import count, in_order, listing, printable
 
 _CELL = ["optimizer", "setting", "suite", "problem", "dim"]
-_SUMMARY = rf"({MEAN}|overall|final|total|sum|grand)( (of )?(ranks?|ranking|total|errors?))?|ranks?|median|w t l|wins"
-_TALLY = "[+=≈−/ -]{5,}"  # the row headed +/=/-
+_CLOCK = "evaluations?|evals?|n?fes?|nfev|iterations?|iter|generations?|gen|steps?"
 
 
 def tidy(sheet: Sheet, column: str | None = None, decimal: str | None = None) -> tuple[pd.DataFrame, list[str]]:
@@ -45,17 +44,16 @@ def _labels(sheet: Sheet, layout: Layout) -> pd.DataFrame:
     return labels
 
 
-def _matching(names: pd.Series, pattern: str, literal: str = "(?!)") -> pd.Series:
-    return names.isin([n for n in names.unique() if re.fullmatch(pattern, plain(n)) or re.fullmatch(literal, n)])
-
-
 def _without_summaries(labels: pd.DataFrame, sheet: Sheet, layout: Layout) -> pd.DataFrame:
-    """Drop rows of totals or mean ranks, and footnotes: lines of a single cell below the table."""
-    is_row = (sheet.cells != "").sum(axis=1) > 1
-    keep = is_row[::-1].cummax()[::-1]
+    """Drop rows of totals or mean ranks, and lines of a single cell: subheadings and footnotes."""
+    filled = sheet.cells != ""
+    is_row = filled.sum(axis=1) > 1
+    # A lone label stays if the row below leaves that cell empty, and so continues it.
+    is_continued = (filled & ~filled.shift(-1, fill_value=True)).any(axis=1)
+    keep = (is_row | is_continued) & is_row[::-1].cummax()[::-1]
     skipped = [" ".join(map(text, row)).strip()[:40] for row in sheet.cells[~keep].to_numpy()]
     for role in labels.columns.intersection(["problem", "optimizer", "run", "suite"]):
-        summary = _matching(labels[role], _SUMMARY, _TALLY) & keep
+        summary = labels[role].isin([name for name in labels[role].unique() if is_summary(name, role)]) & keep
         skipped += list(labels[role][summary].unique())
         keep &= ~summary
     if skipped:
@@ -69,7 +67,7 @@ def _only_means(labels: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Where each problem has a row per statistic, keep the means."""
     if "statistic" not in labels or len(statistics := in_order(filter(None, labels["statistic"]))) < 2:
         return labels
-    means = _matching(labels["statistic"], f"({MEAN})( errors?)?")
+    means = labels["statistic"].isin([name for name in statistics if re.fullmatch(MEAN, plain(name))])
     if not means.any():
         raise ValueError(f"The table mixes {listing(map(repr, statistics))}. Keep the rows of one.")
     layout.notes.append(f"Of {listing(statistics)}, only the mean was used.")
@@ -152,6 +150,13 @@ def _numbered(table: pd.DataFrame, sheet: Sheet, layout: Layout) -> pd.DataFrame
                 raise ValueError(
                     f"Rows for the same optimizer and problem differ in {sheet.header[j]!r}. Rename that column "
                     "setting or suite to keep them apart, or add a column named run to pool them."
+                )
+        for j in headed(sheet, _CLOCK):
+            clock = table.assign(clock=pd.to_numeric(table["row"].map(sheet.cells[j]), errors="coerce"))
+            if (clock.groupby(_CELL)["clock"].diff()[repeated.index] > 0).all():
+                raise ValueError(
+                    f"Rows for the same optimizer and problem rise in {sheet.header[j]!r}, like steps of one run. "
+                    "Keep the last of each, or add a column named run if they are separate runs."
                 )
         layout.notes.append("Rows that repeat an optimizer and a problem were taken as runs.")
     return table.assign(run=table.groupby(_CELL).cumcount())
