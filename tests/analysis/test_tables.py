@@ -33,7 +33,7 @@ FORMS = {
     "full width": "optimizer,problem,value\nDE,f1,０.００１５\nPSO,f1,2.5\nＤＥ,f2,1234.5\nPSO.,f2,0\n",
     "an empty column": "problem,DE,GA,PSO\nf1,0.0015,,2.5\nf2,1234.5,,0\n",
     "mean and spread under each name": "F,DE,PSO\n,Mean (Std Dev),Mean ± Std\nf1,0.0015 (1),2.5±1\nf2,1234.5 (1),0±0\n",
-    "other measures": "F,DE,,,PSO,,\n,Mean Error,SR,FEs,Mean Error,SR,FEs\nf1,0.0015,9,9,2.5,9,9\nf2,1234.5,9,9,0,9,9\n",
+    "other figures": "F,DE,,,PSO,,\n,Mean Error,SR,FEs,Mean Error,SR,FEs\nf1,0.0015,9,9,2.5,9,9\nf2,1234.5,9,9,0,9,9\n",
     "facts and tests": "problem,fmin,F(x*),Bias,DE,PSO,p-value,h\nf1,0,0,0,0.0015,2.5,0.1,1\nf2,0,0,0,1234.5,0,0.1,0\n",
     "tallies": "problem,DE,PSO\nf1,0.0015,2.5\nf2,1234.5,0\n"
     + "".join(f"{name},1,2\n" for name in ["+", "-", "≈", "Better", "No. of best", "Friedman rank", "p-value", "R+"]),

@@ -9,9 +9,11 @@ import pytest
 
 import hillrace as hr
 from hillrace.api.study_file import read_study
+from hillrace.cli.ranks_table import print_ranks
 
 SMALL = {"landscape": {"dim": 3, "peaks": 4}, "instances": 4, "runs": 2, "budget": 300, "workers": 1, "progress": False}
 RIVALS = ["receda", "random-search"]
+ONE = {"peaks": 1}
 
 
 def stored_runs(store):
@@ -52,6 +54,8 @@ def test_an_unfinished_sweep_uses_what_all_have_finished(tmp_path):
         with closing(sqlite3.connect(store)) as db, db:
             db.execute(f"DELETE FROM runs WHERE {doomed}")
         assert hr.load(store).curves()["instances"].sum() == instances
+        print_ranks(hr.load(store))
+        assert not instances or "up to 4 instances" in hr.load(store)._page().sections[0].blocks[0]
     assert "No instance has been finished" in hr.load(store).report(tmp_path / "a.html").read_text(encoding="utf-8")
 
 
@@ -93,8 +97,20 @@ def test_names_stay_text_in_the_report(tmp_path):
     swept = hr.sweep({name: "receda", "_other": "umda"}, {"block": [1, 3]}, **SMALL | {"instances": 7})
     html = swept.report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$\\x$_ and _other cannot be told apart at block = 1 and 3" in html
-    assert name not in html
+    assert name not in html and "_other against block</h1>" in html
     assert html.index("<h2>Sweep") < html.index("<h2>Ranks")
+
+
+def test_terminal_notebook_and_exports_show_the_sweeps_own_tests(tmp_path, capsys):
+    # Six wins of six are significant at one point (p = 0.03), but not over a grid of two.
+    swept = hr.sweep(RIVALS, {"block": [1, 3]}, dims=[3], **SMALL | {"instances": 6, "budget": 3000, "landscape": ONE})
+    assert swept.ranks()["worse"].any()
+    print_ranks(swept)
+    for shown in (capsys.readouterr().out, swept._repr_html_()):
+        assert swept.findings()[0] in shown and "1.00" in shown and shown.count("*") == 1  # the caption's
+    assert "dims=[3]" in swept.dataset.info["command"]
+    assert len(pd.read_csv(swept.export(tmp_path / "duels.csv", table="duels"))) == 2
+    assert (swept.export(tmp_path, "svg") / "sweep-share-1-default.svg").exists()
 
 
 def test_a_study_file_describes_a_sweep(tmp_path):

@@ -88,6 +88,7 @@ def beside(study: Dataset, table: pd.DataFrame, notes: list[str], source: str) -
         runs=pd.concat([own_runs, runs], ignore_index=True),
         contestants=pd.concat([study.contestants, _contestants(matched, note)], ignore_index=True),
         notes=(*study.notes, *notes),
+        annex={},  # a sweep's plan does not cover the newcomers
     )
 
 

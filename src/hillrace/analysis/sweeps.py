@@ -22,6 +22,7 @@ _DUEL = ["optimizer", "rival", "wins", "ties", "losses", "p_holm", "winner"]
 _CROSSOVER = ["knob", "before", "after", "low", "high", "estimate", "p_holm"]
 COLUMNS = {"setting", "instance", "instances", "clear", *MEASURES, *_DUEL, *_CROSSOVER}  # no knob may be called so
 _MOST_TOLD = 6
+_MOST_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,23 @@ class Survey:
             for key, line in self.duels.groupby([*held, "optimizer", "rival"], sort=False):
                 rows += [dict(zip(held, key, strict=False)) | found for found in _crossings(line, knob)]
         return pd.DataFrame(rows, columns=[*self.place[: 1 if len(self.knobs) == 1 else None], *_CROSSOVER])
+
+    def overview(self) -> tuple[pd.DataFrame, str]:
+        """A table of text with a row per point and a column per optimizer, and its caption."""
+        if self.duels.empty:
+            measure, form, caption = "error", "{:.2e}", "Median errors."
+        else:
+            measure, form = "rank", "{:.2f}"
+            caption = "Mean ranks, 1 for the best; * beats every rival (sign test, Holm over the whole sweep, 5%)."
+        rows = []
+        points = self.curves.groupby(self.place, sort=False)
+        for ((setting, *values), point), best in zip(points, self.winners.to_dict("records"), strict=True):
+            marked = best["winner"] if best["clear"] and len(point) > 1 else None
+            cells = [form.format(x) + " *" * (name == marked) for name, x in point[["optimizer", measure]].to_numpy()]
+            rows.append([setting_name(str(setting)), *map(value_text, values), *cells])
+        table = pd.DataFrame(rows[:_MOST_LISTED], columns=[*self.place, *self.curves["optimizer"].unique()])
+        cut = f" The first {_MOST_LISTED} of {len(rows):,} rows." if len(rows) > _MOST_LISTED else ""
+        return table.iloc[:, 0 if self.curves["setting"].nunique() > 1 else 1 :], caption + cut
 
     def findings(self) -> list[str]:
         """What the sweep shows, in sentences."""

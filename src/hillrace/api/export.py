@@ -1,6 +1,5 @@
 """What `Results.export` does for each format."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 _BY_SUFFIX = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
 _WRITERS = {"csv": exports.write_csv, "parquet": exports.write_parquet}
 _FORMATS = (*_BY_SUFFIX.values(), "iohprofiler", "pdf", "svg", "png")
-_TABLES = ("runs", "errors", "ranks", "intervals", "pairs", "ert", "aocc")
 
 
 def export(results: "Results", path: Path, format: str | None, table: str | None) -> Path:
@@ -26,17 +24,15 @@ def export(results: "Results", path: Path, format: str | None, table: str | None
         raise unknown("format", format, _FORMATS)
     if by_suffix not in (None, format) or (by_suffix is None and path.is_file()):
         raise ValueError(f"Cannot write {format} to {path}. Name a folder, or a file with that format's suffix.")
-    if table is not None and table not in _TABLES:
-        raise unknown("table", table, _TABLES)
+    if table is not None and table not in (tables := dict.fromkeys([*results._tables(), "ert", "aocc"])):
+        raise unknown("table", table, tables)
     if table is not None and format not in _WRITERS:
         raise ValueError(f"A table can be chosen only for csv and parquet, not for {format}.")
 
     folder = path.parent if by_suffix else path
     folder.mkdir(parents=True, exist_ok=True)
     if format in _WRITERS:
-        names: Sequence[str] = [table or "runs"]
-        if not table and not by_suffix:
-            names = _TABLES if any(contest.progress for contest in results.contests) else _TABLES[:-2]
+        names = [table or "runs"] if table or by_suffix else results._tables()
         for name in names:
             frame = results.runs if name == "runs" else getattr(results, name)()
             _WRITERS[format](frame, path if by_suffix else folder / f"{name}.{format}")
@@ -48,7 +44,5 @@ def export(results: "Results", path: Path, format: str | None, table: str | None
         path = path if by_suffix else folder / "tables.tex"
         path.write_text(latex.document(results.contests, results.caveats()), encoding="utf-8")
     else:
-        from hillrace.report import figures, style
-
-        figures.save_all(results.contests, style.looks(results.dataset.contestants["optimizer"]), folder, format)
+        results._save_figures(folder, format)
     return path

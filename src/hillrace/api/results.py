@@ -20,7 +20,7 @@ from hillrace.engine.checks import real_number
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from hillrace.report.page import Section
+    from hillrace.report.page import Page
 
 
 class Results:
@@ -107,7 +107,7 @@ class Results:
 
     def findings(self) -> list[str]:
         """The sentences that open the report: who leads where, and what that depends on."""
-        return self._extra_findings() or findings(self.dataset, self.contests)
+        return findings(self.dataset, self.contests)
 
     def caveats(self) -> list[str]:
         """What to know before trusting the ranks: failures, missing runs, overlap with training problems and so on."""
@@ -145,9 +145,7 @@ class Results:
 
     def report(self, path: str | Path) -> Path:
         """Write the report, one HTML file that works offline, and return its path."""
-        from hillrace.report.study_page import study_page
-
-        return study_page(self.dataset, self.contests, self.findings(), self._extra_sections()).write(path)
+        return self._page().write(path)
 
     def export(self, path: str | Path, format: str | None = None, table: str | None = None) -> Path:
         """Write the results for another program, and return the path.
@@ -155,8 +153,8 @@ class Results:
         Args:
             path: A file, whose suffix (.csv, .parquet or .tex) then gives the format; or a folder.
             format: "csv", "parquet", "latex" or "iohprofiler"; or "pdf", "svg" or "png" for a folder of figures.
-            table: For CSV and Parquet: "runs", "errors", "ranks", "intervals", "pairs", "ert" or "aocc". By default a
-                file gets the runs, and a folder gets them all.
+            table: For CSV and Parquet: "runs", "errors", "ranks", "intervals", "pairs", "ert" or "aocc"; or a sweep's
+                own tables. By default a file gets the runs, and a folder gets them all.
         """
         from hillrace.api.export import export
 
@@ -183,9 +181,9 @@ class Results:
         return f"<Results: {count(len(self.runs), 'run')} of {optimizers} on {count(len(self.problems), 'problem')}>"
 
     def _repr_html_(self) -> str:
-        from hillrace.report.study_page import summary_html
+        from hillrace.report.study_page import notebook_html, notebook_ranks
 
-        return summary_html(self.contests, self.findings(), self.caveats())
+        return notebook_html(self.findings(), notebook_ranks(self.contests), self.caveats())
 
     def _anytime(self, measure: Callable[[Progress], pd.DataFrame]) -> pd.DataFrame:
         traced = {contest: contest.progress for contest in self.contests if contest.progress}
@@ -193,10 +191,17 @@ class Results:
             raise ValueError("ERT and AOCC need traces, and these results have none.")
         return labelled(list(traced), lambda contest: measure(traced[contest]))
 
-    def _extra_findings(self) -> list[str]:
-        """A subclass's own findings. They replace the usual ones, which are tested differently and could disagree."""
-        return []
+    def _page(self) -> "Page":
+        from hillrace.report.study_page import study_page
 
-    def _extra_sections(self) -> "list[Section]":
-        """Sections that a subclass puts first in the report."""
-        return []
+        return study_page(self.dataset, self.contests, self.findings())
+
+    def _tables(self) -> list[str]:
+        """The tables that these results can export."""
+        traced = any(contest.progress for contest in self.contests)
+        return ["runs", "errors", "ranks", "intervals", "pairs", *(["ert", "aocc"] if traced else [])]
+
+    def _save_figures(self, folder: Path, suffix: str) -> None:
+        from hillrace.report import figures, style
+
+        figures.save_all(self.contests, style.looks(self.dataset.contestants["optimizer"]), folder, suffix)

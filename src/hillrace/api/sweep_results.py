@@ -1,5 +1,6 @@
 """The results of a sweep."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hillrace.analysis.sweeps import MEASURES, Knob, Survey
+from hillrace.analysis.wording import in_order, listing
 from hillrace.api.results import Results
 from hillrace.problems.landscapes.draws import REVISION
 from hillrace.problems.landscapes.generator import landscapes
@@ -15,7 +17,7 @@ from hillrace.problems.landscapes.generator import landscapes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from hillrace.report.page import Section
+    from hillrace.report.page import Page
 
 _SCORES = ["error", "share", "evaluations"]
 
@@ -134,7 +136,27 @@ class SweepResults(Results):
             style.save(ax, save)
         return ax
 
-    def _extra_sections(self) -> "list[Section]":
+    def _page(self) -> "Page":
+        from hillrace.report.study_page import who
         from hillrace.report.sweep_section import sweep_section
 
-        return [sweep_section(self._survey, self._plan["fixed"], self._plan["instances"])]
+        page, plan = super()._page(), self._plan
+        title = f"{who(in_order(plan['points'][0]['contestants']))} against {listing(plan['knobs'])}"
+        first = sweep_section(self._survey, plan["fixed"], plan["instances"])
+        return replace(page, title=title, sections=[first, *page.sections])
+
+    def _repr_html_(self) -> str:
+        from hillrace.report.page import table
+        from hillrace.report.study_page import notebook_html
+
+        overview, caption = self._survey.overview()
+        return notebook_html(self.findings(), table(overview, caption) if len(overview) else "", self.caveats())
+
+    def _tables(self) -> list[str]:
+        return [*super()._tables(), "curves", "duels", "winners", "crossovers", "scores"]
+
+    def _save_figures(self, folder: Path, suffix: str) -> None:
+        from hillrace.report.sweep_section import save_figures
+
+        save_figures(self._survey, folder, suffix)
+        super()._save_figures(folder, suffix)

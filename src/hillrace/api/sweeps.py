@@ -97,7 +97,7 @@ def sweep(
         "seed": seed,
         "revision": REVISION,
     }
-    keywords.setdefault("command", _as_call(list(methods), vary, landscape, instances, keywords))
+    keywords.setdefault("command", _as_call(list(methods), vary, landscape, instances, {**keywords, "dims": dims}))
     keywords["annex"] = {**(keywords.get("annex") or {}), "sweep": plan}
     problems = (landscapes(instances, seed=seed, suite=suite, **knobs.changed()) for knobs, suite in families.items())
     return cast(SweepResults, compare(entrants, problems, **keywords))
@@ -179,6 +179,6 @@ def _check_grid(axes: list[_Axis], fixed: Mapping[str, Any]) -> None:
 
 def _as_call(labels: list[str], vary: Any, landscape: Any, instances: int, keywords: Mapping[str, Any]) -> str:
     given = {"vary": vary, "landscape": landscape, "instances": instances}
-    given |= {name: keywords.get(name) for name in ("runs", "budget", "tune", "seed")}
+    given |= {name: keywords.get(name) for name in ("dims", "runs", "budget", "tune", "seed")}
     arguments = "".join(f", {name}={value!r:.400}" for name, value in given.items() if value is not None)
     return f"hillrace.sweep({labels}{arguments})"

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from rich import box
 from rich.console import Console
@@ -16,13 +16,39 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hillrace.api.results import Results
+    from hillrace.api.sweep_results import SweepResults
 
 
 def print_ranks(results: "Results", holm: str = "all", console: Console | None = None) -> None:
-    """Print each contest's mean ranks with Friedman's test and Holm's marks, then the caveats."""
+    """Print each contest's mean ranks with their tests, or a sweep's ranks and findings; then the caveats."""
     if console is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
     console = console or Console(highlight=False)
+    if "sweep" in results.dataset.annex:
+        _print_sweep(cast("SweepResults", results), holm, console)
+    else:
+        _print_contests(results, holm, console)
+    for caveat in results.caveats():
+        console.print(Text.assemble(("Note: ", "yellow"), printable(caveat)), soft_wrap=True)
+
+
+def _print_sweep(results: "SweepResults", holm: str, console: Console) -> None:
+    if holm != "all":
+        raise ValueError("A sweep's tests are adjusted over all its pairs and points, so --holm does not apply.")
+    overview, caption = results._survey.overview()
+    if len(overview):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+        for name in overview.columns:
+            table.add_column(Text(printable(name)), overflow="fold")
+        for row in overview.to_numpy():
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        console.print(table)
+        console.print(Text(f"{caption}\n"), soft_wrap=True)
+    for finding in results.findings():
+        console.print(Text(printable(finding)), soft_wrap=True)
+
+
+def _print_contests(results: "Results", holm: str, console: Console) -> None:
     ranks = results.ranks(holm)
     rows = ranks.groupby(["suite", "dim", "setting"]).indices
     for contest in results.contests:
@@ -38,8 +64,6 @@ def print_ranks(results: "Results", holm: str = "all", console: Console | None =
     elif ranks["p_holm"].notna().any():
         family = "all pairs" if holm == "all" else "the leader's pairs"
         console.print(f"* worse than the leader at the 5% level (Holm over {family}). Rank 1 is best.", soft_wrap=True)
-    for caveat in results.caveats():
-        console.print(Text.assemble(("Note: ", "yellow"), printable(caveat)), soft_wrap=True)
 
 
 def _summary(ranks: "pd.DataFrame") -> str:

@@ -42,7 +42,11 @@ def export(
         str | None, Option(help="csv, parquet, latex or iohprofiler; pdf, svg or png for figures. [default: by suffix]")
     ] = None,
     table: Annotated[
-        str | None, Option(help="runs, errors, ranks, intervals, pairs, ert or aocc. [default: runs; all in a folder]")
+        str | None,
+        Option(
+            help="runs, errors, ranks, intervals, pairs, ert or aocc; for a sweep also curves, duels, winners, "
+            "crossovers or scores. [default: runs; all in a folder]"
+        ),
     ] = None,
 ) -> None:
     """Write a study's results as CSV, Parquet, LaTeX or IOHprofiler data, or its figures for print.

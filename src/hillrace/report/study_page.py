@@ -14,20 +14,14 @@ from hillrace.report.page import Page, Section, bullets
 MOST_DETAILED = 30  # contests; the overview covers all
 
 
-def study_page(
-    dataset: Dataset,
-    contests: list[Contest],
-    findings: Sequence[str],
-    extra_sections: Sequence[Section] = (),
-) -> Page:
-    """The page, with the extra sections ahead of its own. A section with nothing to say is left out."""
+def study_page(dataset: Dataset, contests: list[Contest], findings: Sequence[str]) -> Page:
+    """The page. A section with nothing to say is left out."""
     looks = style.looks(dataset.contestants["optimizer"])
     started = [contest for contest in contests if len(contest.runs)]
     detailed = started[:MOST_DETAILED]
     rivalries = [contest for contest in started if len(contest.errors) and len(contest.optimizers) > 1]
     shown = [contest for contest in rivalries if contest in detailed]
     sections = [
-        *extra_sections,
         Section("Ranks", rank_sections.ranks(rivalries, shown, looks)),
         Section("Head to head", rank_sections.head_to_head(shown)),
         Section("Tuning", rank_sections.tuning(dataset, contests, shown, looks)),
@@ -40,7 +34,7 @@ def study_page(
     ]
     if all(len(contest.problems) == 1 for contest in contests):
         # With a single problem, its runs are the evidence and ranks add little.
-        sections.insert(len(extra_sections), sections.pop(-3))
+        sections.insert(0, sections.pop(-3))
     notes = caveats(dataset, contests)
     if len(started) > len(detailed):
         notes.append(f"Figures and detail are shown for the first {len(detailed)} of {len(started)} rankings.")
@@ -53,10 +47,15 @@ def study_page(
     )
 
 
-def summary_html(contests: list[Contest], findings: Sequence[str], caveats: Sequence[str]) -> str:
-    """The findings, mean ranks and caveats for a notebook, which brings its own style."""
-    ranked = [contest for contest in contests if len(contest.errors)][:MOST_DETAILED]
-    ranks = rank_sections.overview(ranked, "Mean ranks; * is significantly worse than the leader.") if ranked else ""
+def notebook_ranks(contests: list[Contest]) -> str:
+    ranked = [contest for contest in contests if len(contest.errors)]
+    cut = f", in the first {MOST_DETAILED} of {len(ranked)} rankings" if len(ranked) > MOST_DETAILED else ""
+    caption = f"Mean ranks{cut}; * is significantly worse than the leader."
+    return rank_sections.overview(ranked[:MOST_DETAILED], caption) if ranked else ""
+
+
+def notebook_html(findings: Sequence[str], ranks: str, caveats: Sequence[str]) -> str:
+    """The findings, a table of ranks and the caveats for a notebook, which brings its own style."""
     # The two classes keep MathJax from reading a name's dollar signs.
     box = Markup('<div class="tex2jax_ignore mathjax_ignore">{}{}<small>{}</small></div>')
     return str(box.format(bullets(findings), ranks, bullets(caveats)))
@@ -66,9 +65,13 @@ def _title(dataset: Dataset) -> str:
     names, suites = in_order(dataset.contestants["optimizer"]), in_order(filter(None, dataset.problems["suite"]))
     if len(problems := set(dataset.problems["problem"])) == 1:
         suites = list(problems)
-    who = listing(names) if len(names) <= 3 and len(listing(names)) <= 45 else count(len(names), "optimizer")
     where = listing(suites) if len(listing(suites)) <= 40 else count(len(suites), "suite")
-    return f"{who} on {where or count(len(problems), 'problem')}"
+    return f"{who(names)} on {where or count(len(problems), 'problem')}"
+
+
+def who(names: Sequence[str]) -> str:
+    """The optimizers in a title: by name, if they fit."""
+    return listing(names) if len(names) <= 3 and len(listing(names)) <= 45 else count(len(names), "optimizer")
 
 
 def _subtitle(dataset: Dataset) -> str:

@@ -1,10 +1,14 @@
 """The section with which a sweep's report opens."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from matplotlib.axes import Axes
+
 from hillrace.analysis.sweeps import MEASURES, Survey, value_text
-from hillrace.analysis.wording import count, listing, p_value, setting_name
+from hillrace.analysis.wording import count, listing, p_value, setting_name, slug
 from hillrace.report import style, sweep_plots
 from hillrace.report.page import Section, fold, grid, heading, picture, table
 
@@ -23,11 +27,14 @@ def sweep_section(survey: Survey, fixed: str, instances: int) -> Section:
     if survey.scores.empty:
         return Section("Sweep", ["No instance has been finished by every optimizer yet."])
     varied = listing(f"{knob.name} ({count(len(knob.values), 'value')})" for knob in survey.knobs)
+    points = math.prod(len(knob.values) for knob in survey.knobs)
+    is_partial = bool((survey.curves["instances"] < instances).any() or len(survey.winners) % points)
     blocks: list[str] = [
         f"The sweep varies {varied} on landscapes with {fixed or 'the default knobs'}. Each point has "
-        f"{count(instances, 'instance')}, which share their random draws across the grid. Bands are 95% intervals "
-        "over instances. One optimizer beats another where it wins on significantly more instances, by the sign test "
-        "with Holm's adjustment over the whole sweep. The later sections test each point by itself."
+        f"{'up to ' * is_partial}{count(instances, 'instance')}, which share their random draws across the grid. "
+        "Bands are 95% intervals over instances. One optimizer beats another where it wins on significantly more "
+        "instances, by the sign test with Holm's adjustment over the whole sweep. The later sections test each point "
+        "by itself."
     ]
     settings = survey.scores["setting"].unique()
     for setting in settings:
@@ -45,20 +52,32 @@ def sweep_section(survey: Survey, fixed: str, instances: int) -> Section:
     return Section("Sweep", blocks)
 
 
-def _figures(survey: Survey, setting: str) -> Iterator[str]:
-    def drawn(names: Any, at: Any = None) -> str:
-        pictures = []
-        for name in names:
-            sweep_plots.by_name(survey, name, setting, at)(ax := style.canvas(*sweep_plots.SIZE))
-            pictures.append(picture(ax, _CAPTIONS[name]))
-        return grid(pictures)
+def save_figures(survey: Survey, folder: Path, suffix: str) -> None:
+    """Save the figures that the section shows."""
+    for number, setting in enumerate(survey.scores["setting"].unique(), 1):
+        for row, (at, names) in enumerate(_drawable(survey)):
+            held = "" if at is None else f"-{row}-{slug(f'{survey.knobs[1].name} {value_text(at)}')}"
+            for name in names:
+                path = folder / f"sweep-{name}-{number}-{slug(setting)}{held}.{suffix}"
+                style.save(_drawn(survey, name, setting, at), path)
 
-    alone = survey.duels.empty
-    measures = MEASURES[1:] if alone else MEASURES
-    if len(survey.knobs) == 1 or alone:
-        yield drawn(measures)
-        return
-    yield drawn(["winners"])
-    second = survey.knobs[1]
-    for value in second.values[:: -(-len(second.values) // _MOST_DRAWN)]:
-        yield fold(f"At {second.name} = {value_text(value)}", [drawn(measures, value)])
+
+def _figures(survey: Survey, setting: str) -> Iterator[str]:
+    for at, names in _drawable(survey):
+        pictures = grid(picture(_drawn(survey, name, setting, at), _CAPTIONS[name]) for name in names)
+        yield pictures if at is None else fold(f"At {survey.knobs[1].name} = {value_text(at)}", [pictures])
+
+
+def _drawable(survey: Survey) -> list[tuple[Any, Sequence[str]]]:
+    """The names of the figures, in groups, each with the second knob's value if that is held."""
+    if survey.duels.empty:
+        return [(None, MEASURES[1:])]
+    if len(survey.knobs) == 1:
+        return [(None, MEASURES)]
+    values = survey.knobs[1].values
+    return [(None, ["winners"]), *((value, MEASURES) for value in values[:: -(-len(values) // _MOST_DRAWN)])]
+
+
+def _drawn(survey: Survey, name: str, setting: str, at: Any) -> Axes:
+    sweep_plots.by_name(survey, name, setting, at)(ax := style.canvas(*sweep_plots.SIZE))
+    return ax
