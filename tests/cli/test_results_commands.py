@@ -54,6 +54,24 @@ def test_report_shows_what_went_wrong_and_keeps_others_files(run, tmp_path):
     assert "&lt;boom&gt;" in page.read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("report study.db", "report.html"),
+        ("export study.db --format latex", "tables.tex"),
+        ("export study.db --format csv", "ranks.csv"),
+        ("export study.db --format parquet", "runs.parquet"),
+    ],
+)
+def test_in_a_folder_only_hillraces_own_files_are_replaced(run, tmp_path, command, name):
+    (tmp_path / "paper").mkdir()
+    (mine := tmp_path / "paper" / name).write_text("mine")
+    assert run(f"{command} --out paper")[0] == 2
+    assert mine.read_text() == "mine" and len(list(mine.parent.iterdir())) == 1
+    mine.unlink()
+    assert run(f"{command} --out paper")[0] == run(f"{command} --out paper")[0] == 0
+
+
 def test_an_export_ranks_as_the_study_does(run, store, tmp_path):
     assert run("export study.db --out runs.csv")[0] == run("export . --out ioh --format iohprofiler")[0] == 0
     pd.testing.assert_frame_equal(hr.rank("runs.csv").ranks(), hr.load(store).ranks())

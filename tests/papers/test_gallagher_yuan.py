@@ -45,6 +45,12 @@ def test_a_full_model_is_no_help_without_dependencies():
     assert not dependencies.Trials(np.eye(5), ("RECEDA", "UMDA"), 12, 8).beats_umda("", "RECEDA").holds
 
 
+def test_a_folder_with_someones_own_figures_is_refused(tmp_path):
+    (tmp_path / "figure-3.svg").write_text("mine")
+    with pytest.raises(ValueError, match="did not write it"):
+        reproduce(tmp_path)
+
+
 @pytest.mark.slow
 def test_the_reproduction(tmp_path):
     page = reproduce(tmp_path, workers=1).read_text(encoding="utf-8")

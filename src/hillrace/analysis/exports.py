@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,26 @@ from hillrace.analysis.wording import count, natural, slug
 
 _IOH_VERSION = "0.3.18"
 _LARGEST_IOH_ID = 2**16 - 1
+
+
+def check_own(path: Path, is_own: Callable[[Path], bool]) -> None:
+    """Before writing under a name that the user did not choose: refuse if someone else's file has it."""
+    if path.exists() and not is_own(path):
+        raise ValueError(f"{path} exists, and hillrace did not write it. Name the file to write, or another folder.")
+
+
+def opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1000)
+
+
+def is_export_of(table: pd.DataFrame, path: Path) -> bool:
+    """Whether a CSV or Parquet file starts with the same columns as the table."""
+    try:
+        found = pd.read_csv(path, nrows=0) if path.suffix == ".csv" else pd.read_parquet(path)
+    except ValueError:
+        return False
+    return list(found.columns[:4]) == list(table.columns[:4])
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

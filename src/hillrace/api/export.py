@@ -1,5 +1,6 @@
 """What `Results.export` does for each format."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,15 +34,20 @@ def export(results: "Results", path: Path, format: str | None, table: str | None
     folder.mkdir(parents=True, exist_ok=True)
     if format in _WRITERS:
         names = [table or "runs"] if table or by_suffix else results._tables()
-        for name in names:
-            frame = results.runs if name == "runs" else getattr(results, name)()
-            _WRITERS[format](frame, path if by_suffix else folder / f"{name}.{format}")
+        frames = [results.runs if name == "runs" else getattr(results, name)() for name in names]
+        files = [path] if by_suffix else [folder / f"{name}.{format}" for name in names]
+        for frame, file in () if by_suffix else zip(frames, files, strict=True):
+            exports.check_own(file, partial(exports.is_export_of, frame))
+        for frame, file in zip(frames, files, strict=True):
+            _WRITERS[format](frame, file)
     elif format == "iohprofiler":
         exports.write_iohprofiler(results.dataset, folder)
     elif format == "latex":
         from hillrace.report import latex
 
-        path = path if by_suffix else folder / "tables.tex"
+        if not by_suffix:
+            path = folder / "tables.tex"
+            exports.check_own(path, lambda found: exports.opening(found).startswith(latex.FIRST_LINE.encode()))
         path.write_text(latex.document(results.contests, results.caveats()), encoding="utf-8")
     else:
         results._save_figures(folder, format)

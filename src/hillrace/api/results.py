@@ -12,6 +12,7 @@ from hillrace.analysis.anytime import Progress
 from hillrace.analysis.caveats import caveats
 from hillrace.analysis.contests import labelled
 from hillrace.analysis.dataset import Dataset, TuningRecord
+from hillrace.analysis.exports import check_own, opening
 from hillrace.analysis.findings import findings
 from hillrace.analysis.pairs import pair_table
 from hillrace.analysis.wording import count
@@ -144,7 +145,13 @@ class Results:
         return ax
 
     def report(self, path: str | Path) -> Path:
-        """Write the report, one HTML file that works offline, and return its path."""
+        """Write the report, one HTML file that works offline, and return its path.
+
+        In a folder it is report.html, which is replaced only if hillrace wrote it.
+        """
+        if (path := Path(path)).is_dir() or not path.suffix:
+            path = path / "report.html"
+            check_own(path, lambda found: b'name="generator" content="hillrace"' in opening(found))
         return self._page().write(path)
 
     def export(self, path: str | Path, format: str | None = None, table: str | None = None) -> Path:

@@ -27,12 +27,8 @@ def report(
     from hillrace.cli.ranks_table import print_ranks
 
     results = _load(store)
-    if out is None:
-        out = (store if store.is_dir() else store.parent) / "report.html"
-        if out.exists() and b'name="generator" content="hillrace"' not in out.read_bytes()[:1000]:
-            raise ValueError(f"{out} exists and is not a hillrace report. Name the file to write with --out.")
     print_ranks(results, holm)
-    _write_report(results, out)
+    print(f"Report: {results.report(out or (store if store.is_dir() else store.parent))}")
 
 
 def export(
@@ -119,14 +115,10 @@ def rank(
     if out is not None and out.suffix.lower() == ".tex":
         print(f"Wrote {results.export(out)}")
     elif out is not None:
-        _write_report(results, out)
+        print(f"Report: {results.report(out)}")
 
 
 def _load(store: Path) -> "Results":
     from hillrace.api.load import load
 
     return load(store)
-
-
-def _write_report(results: "Results", out: Path) -> None:
-    print(f"Report: {results.report(out / 'report.html' if out.is_dir() or not out.suffix else out)}")

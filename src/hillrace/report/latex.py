@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.wording import count, p_value, precise, printable, scientific
 
+FIRST_LINE = "% Written by hillrace."
 _WIDTH = 85  # characters of optimizers' columns that fit across a page
 _SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -32,6 +33,7 @@ def document(contests: Sequence[Contest], caveats: Sequence[str]) -> str:
     body = "\n\n".join([*map(escape, caveats), *filter(None, tables)])
     return "\n".join(
         [
+            FIRST_LINE,
             r"\documentclass{article}",
             r"\usepackage[margin=2cm]{geometry}",
             r"\usepackage{booktabs,longtable,iftex}",

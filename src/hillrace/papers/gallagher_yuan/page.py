@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hillrace.analysis.exports import check_own
 from hillrace.papers.gallagher_yuan import big_valley, dependencies, dynamics, examples
 from hillrace.papers.gallagher_yuan.experiment import FULL, QUICK
 from hillrace.report import style
@@ -12,6 +13,9 @@ from hillrace.report.page import Cell, Page, Section, picture, table
 
 def reproduce(out: Path, quick: bool = False, workers: int | None = None) -> Path:
     """Print the claims, and return the page's path."""
+    home = out / "gallagher-yuan-2006.html"
+    for name in ("claims.csv", *(f"figure-{number}.svg" for number in range(1, 11))):
+        check_own(out / name, lambda _: home.exists())
     out.mkdir(parents=True, exist_ok=True)
     size = QUICK if quick else FULL
     experiments = [
@@ -31,18 +35,18 @@ def reproduce(out: Path, quick: bool = False, workers: int | None = None) -> Pat
     findings += [f"Not confirmed: {claim.statement} {claim.measured}" for claim in claims if not claim.holds]
 
     summary = pd.DataFrame(claims)[["source", "statement", "holds", "measured", "criterion"]]
-    summary.to_csv(out / "claims.csv", index=False, lineterminator="\n")
     verdict = {"holds": lambda holds: Cell("yes", "good") if holds else Cell("no", "bad")}
     sections = [Section("Claims", [table(summary, formats=verdict)])]
     for title, text, figures, _ in experiments:
         pictures = [picture(figure.drawing, f"Fig. {figure.number}. {figure.caption}") for figure in figures]
         sections.append(Section(title, [text, *pictures]))
-        for figure in figures:
-            style.save(figure.drawing, out / f"figure-{figure.number}.svg")
 
     caveats = ["The paper's landscapes and seeds are not published, so its figures can be matched only in kind."]
     if quick:
         caveats.append(f"This is the quick version: {size.landscapes} landscapes a set, and {size.trials} trials.")
     subtitle = "A general-purpose tunable landscape generator. IEEE Transactions on Evolutionary Computation 10(5)."
-    page = Page("Gallagher and Yuan (2006), reproduced", subtitle, findings, sections, caveats)
-    return page.write(out / "gallagher-yuan-2006.html")
+    Page("Gallagher and Yuan (2006), reproduced", subtitle, findings, sections, caveats).write(home)
+    summary.to_csv(out / "claims.csv", index=False, lineterminator="\n")
+    for figure in (figure for experiment in experiments for figure in experiment.figures):
+        style.save(figure.drawing, out / f"figure-{figure.number}.svg")
+    return home
