@@ -9,6 +9,7 @@ from browser import CHROMIUM, chromium
 from synthetic import EXAMPLE, HOSTILE, fail, from_errors, study, tuned
 
 import hillrace as hr
+from hillrace.report import rank_sections
 from hillrace.report.page import Section
 
 
@@ -50,6 +51,14 @@ def test_awkward_studies_get_a_true_report_and_tables(case, tmp_path):
     results = hr.Results(make())
     assert len(pd.read_csv(results.export(tmp_path / "csv", "csv") / "runs.csv")) == len(results.runs)
     assert results.findings()[0][:10] in results._repr_html_()
+
+
+def test_races_are_drawn_only_while_they_fit(tmp_path, monkeypatch):
+    dataset = tuned()
+    monkeypatch.setattr(rank_sections, "_race_pictures", lambda record: ["drawn" + " " * 1_500_000])
+    records = [replace(dataset.tunings[0], optimizer=name, history=pd.DataFrame([1])) for name in "abcd"]
+    text = text_of(replace(dataset, tunings=tuple(records)), tmp_path)
+    assert text.count("drawn   ") == text.count("only the first races") == 2
 
 
 def test_the_page_is_the_same_whatever_the_order_of_the_inputs(tmp_path):

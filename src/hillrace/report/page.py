@@ -8,6 +8,7 @@ Plain text is always escaped, wherever it goes. Only `Markup`, which the functio
 """
 
 import base64
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -78,13 +79,18 @@ def picture(drawing: Figure | Axes, caption: str = "", alt: str = "") -> Markup:
         '<figure><div class="scroll"><img src="data:image/svg+xml;base64,{}" alt="{}" width="{}" height="{}" '
         'style="min-width:{}px"></div>{}</figure>'
     ).format(
-        Markup(base64.b64encode(style.svg(drawing)).decode()),
+        Markup(base64.b64encode(_compact(style.svg(drawing))).decode()),
         alt or caption,
         width,
         height,
         round(0.6 * width),
         Markup("<figcaption>{}</figcaption>").format(caption) if caption else "",
     )
+
+
+def _compact(svg: bytes) -> bytes:
+    """Cut the coordinates of lines and markers to a hundredth of a point, and drop the line breaks between them."""
+    return re.sub(rb"\s*<(?:path|use) [^>]*>", lambda tag: re.sub(rb"(?<=\.\d\d)\d+|\n", b"", tag[0].lstrip()), svg)
 
 
 def table(

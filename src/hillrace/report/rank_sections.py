@@ -15,7 +15,7 @@ from hillrace.report.page import Cell, fold, grid, heading, matrix, picture, tab
 
 _MOST_UNFOLDED = 4
 _MOST_IN_A_MATRIX = 25
-_MOST_RACES_DRAWN = 20
+_MOST_RACES_DRAWN, _MOST_RACE_BYTES = 20, 2_500_000
 _TONES = {"better": "good", "worse": "bad"}
 
 
@@ -200,8 +200,8 @@ def _races(dataset: Dataset) -> list[str]:
     for i, record in enumerate(sorted(dataset.tunings, key=lambda record: (record.optimizer, record.setting))):
         values = [f"{value:.6g}" if isinstance(value, float) else str(value) for value in record.best.values()]
         blocks: list[str] = [table(pd.DataFrame({"parameter": list(record.best), "tuned value": values}))]
-        if i >= _MOST_RACES_DRAWN:
-            blocks.append(f"Only the first {_MOST_RACES_DRAWN} races are drawn.")
+        if i >= _MOST_RACES_DRAWN or sum(map(len, folds)) > _MOST_RACE_BYTES:
+            blocks.append("To keep the page small, only the first races are drawn.")
         elif len(record.history):
             blocks[:0] = _race_pictures(record)
         folds.append(
