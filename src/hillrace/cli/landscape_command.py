@@ -66,9 +66,10 @@ def landscape(
     if plot is None and (kind or variables or path):
         raise ValueError("--kind, --variables and --path shape a plot. Name its file, as in --plot hills.png.")
     land = hillrace.landscape(**knobs) if file is None else hillrace.Landscape.load(file)
+    saved = None if save is None else land.save(save)  # first, since the optima of very many peaks take minutes
     _describe(land)
-    if save is not None:
-        print(f"Saved: {land.save(save)}")
+    if saved is not None:
+        print(f"Saved: {saved}")
     if plot is not None:
         paths = dict(_best_points(land, text, budget) for text in path or ())
         hillrace.plot_landscape(land, kind, variables=variables, path=paths, save=plot)

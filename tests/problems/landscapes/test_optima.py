@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hillrace as hr
+from hillrace.problems.landscapes import hills
 
 SQUARE, EYE = [(-10, 10)] * 2, np.eye(2)
 
@@ -117,3 +118,12 @@ def test_bad_networks_and_angles_are_named():
         hr.Landscape.rotated_covariance([1, 0], 45)
     with pytest.raises(ValueError, match="one angle, or 3"):
         hr.Landscape.rotated_covariance([1, 2, 3], [10, 20])
+
+
+def test_a_long_search_for_the_optima_says_so_once(monkeypatch, caplog):
+    monkeypatch.setattr(hills.log, "propagate", False)
+    monkeypatch.setattr(hills.log, "handlers", [caplog.handler])
+    for seconds, warnings in ((1000, 0), (0, 1)):
+        monkeypatch.setattr(hills, "_SILENT_SECONDS", seconds)
+        assert len(hr.landscape(peaks=2000).optima) > 1000
+        assert caplog.text.count("among 2,000 peaks") == warnings

@@ -1,5 +1,7 @@
 """A set of Gaussian hills, laid out for `search`."""
 
+import logging
+import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -20,6 +22,9 @@ _CANCELLATION = 1e-6  # more than the share of |x|² + |μ|² that rounding can 
 _NARROW = 100  # the condition from which a bound along the narrowest axis pays
 _NUMBERS_AT_ONCE = 2**19
 _RIVALS_AT_ONCE = 512
+_SILENT_SECONDS = 5
+
+log = logging.getLogger("hillrace")
 
 
 class Shapes(NamedTuple):
@@ -158,9 +163,22 @@ class Hills:
         order = np.argsort(self.depths, kind="stable")
         visible = np.ones(self.peaks, dtype=bool)  # by place in that order
         # Only a peak at least as high can cover another, and most covering is done by the highest few.
+        started, has_warned = time.perf_counter(), False
         for first in range(0, self.peaks, _RIVALS_AT_ONCE):
+            before = time.perf_counter()
             places = first + np.flatnonzero(visible[first:])
             asked = order[places]
             _, winners = self.locate(self.means[asked], self.depths[asked], order[first : first + _RIVALS_AT_ONCE])
             visible[places] = (winners == -1) | (first + winners == places)
+            now = time.perf_counter()
+            # Each round has fewer peaks left to ask about, down to none.
+            left = (now - before) * (self.peaks - first) / _RIVALS_AT_ONCE / 2
+            if first and not has_warned and min(now - started, left) > _SILENT_SECONDS:
+                has_warned = True
+                log.warning(
+                    "Finding the optima among %s peaks tests each against all higher ones, and will take about %d s "
+                    "more. Ctrl-C stops it.",
+                    f"{self.peaks:,}",
+                    left,
+                )
         return order[visible]
