@@ -127,3 +127,9 @@ def test_a_long_search_for_the_optima_says_so_once(monkeypatch, caplog):
         monkeypatch.setattr(hills, "_SILENT_SECONDS", seconds)
         assert len(hr.landscape(peaks=2000).optima) > 1000
         assert caplog.text.count("among 2,000 peaks") == warnings
+
+
+def test_a_notebook_shows_what_is_known():
+    shown = hr.Landscape([(0, 0), (0, 0.1), (8, 8)], [EYE] * 3, [1, 0.5, 0.25], SQUARE, name="<i>")._repr_html_()
+    assert "&lt;i&gt;" in shown and "true optima</th><td>2<" in shown and ">1, 0.25<" in shown
+    assert "peaks=3, rotation=0" in hr.landscape(peaks=3, rotation=0)._repr_html_()

@@ -3,9 +3,10 @@
 import dataclasses
 import functools
 import hashlib
+import html
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,17 +19,15 @@ from hillrace.problems.landscapes import covariances as making
 from hillrace.problems.landscapes import files
 from hillrace.problems.landscapes.draws import REVISION, Recipe
 from hillrace.problems.landscapes.hills import Hills, Shapes, check_size, portions
-from hillrace.problems.landscapes.knobs import Knobs, check_knob
+from hillrace.problems.landscapes.knobs import Knobs, check_knob, described
 from hillrace.problems.landscapes.objective import LAYOUT, idle_steps_per_second, landscape_values, memory_size
 from hillrace.problems.landscapes.optima import Baseline, Optima
 from hillrace.problems.landscapes.search import work_size
 from hillrace.problems.problem import Problem, Protocol, Traits
 
-if TYPE_CHECKING:
-    pass
-
 SUITE = "landscapes"
 _READINGS = ("scale", "noise_sd", "cost")  # how the hills are read, as opposed to where they are
+_MOST_PEAKS_DISPLAYED = 20_000  # the optima of more would keep a notebook waiting
 
 
 class Landscape(Problem):
@@ -220,6 +219,21 @@ class Landscape(Problem):
         except (ValueError, TypeError, KeyError) as fault:
             raise ValueError(f"{str(path)!r} does not hold a valid landscape: {fault}") from None
         return self
+
+    def _repr_html_(self) -> str:
+        facts = {"variables": f"{self.dim:,}", "peaks": f"{self.peaks:,}"}
+        if self.peaks <= _MOST_PEAKS_DISPLAYED:
+            facts["true optima"] = f"{len(self.optima):,}"
+            facts["their best fitnesses"] = ", ".join(f"{fitness:.4g}" for fitness in self.optima.fitness[:5])
+        facts["value"] = "-ln G" if self.scale == "log" else "-G"
+        if self.noise_sd:
+            facts["noise on G"] = f"{self.noise_sd:g}"
+        facts["knobs"] = (described(self._recipe.knobs.changed()) or "the defaults") if self._recipe else "designed"
+        rows = "".join(f"<tr><th>{name}</th><td>{html.escape(fact)}</td></tr>" for name, fact in facts.items())
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self.name)}</b><table>{rows}</table>'
+            "<small><code>hillrace.plot_landscape</code> draws it.</small></div>"
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name not in ("optima", "_plain")}
