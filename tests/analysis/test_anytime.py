@@ -33,6 +33,8 @@ def test_targets_that_cannot_be_measured_are_refused(vector):
         vector.aocc(low=10, high=1)
     with pytest.raises(ValueError, match="0 < low"):
         vector.aocc(low=0)
+    with pytest.raises(ValueError, match="stop at 1e-08, above low"):
+        vector.aocc(low=1e-12)
 
 
 def test_flat_arrays_agree_with_a_loop_over_evaluations():

@@ -130,10 +130,7 @@ class Progress:
         target = self.target_range[0] if target is None else target
         records = []
         for problem in self.measurable:
-            if target < self._threshold[problem]:
-                raise ValueError(
-                    f"Runs on {problem} stop at {self._threshold[problem]:g}, above the target {target:g}."
-                )
+            self._check_reachable(problem, "the target", target)
             traces, rows, cells = self._open(problem)
             times = traces.hitting_times(np.array([target]))[:, 0]
             spent = np.where(np.isfinite(times), times, self._spent[rows])
@@ -151,11 +148,16 @@ class Progress:
             raise ValueError(f"AOCC needs 0 < low < high, not low = {low:g} and high = {high:g}.")
         records = []
         for problem in self.measurable:
+            self._check_reachable(problem, "low =", low)
             traces, _, cells = self._open(problem)
             budget = self._budget[problem]
             areas = traces.aocc(budget, low, high)
             records += [(problem, name, low, high, budget, areas[cell].mean()) for name, cell in cells.items()]
         return pd.DataFrame(records, columns=["problem", "optimizer", "low", "high", "budget", "aocc"])
+
+    def _check_reachable(self, problem: str, name: str, error: float) -> None:
+        if error < self._threshold[problem]:
+            raise ValueError(f"Runs on {problem} stop at {self._threshold[problem]:g}, above {name} {error:g}.")
 
     def _open(self, problem: str) -> tuple[Traces, np.ndarray, dict[str, np.ndarray]]:
         """One problem's traces, their rows in the contest's runs, and each optimizer's positions among them."""
