@@ -139,8 +139,8 @@ def _pairs(contest: Contest) -> list[str]:
         }
     )
     key = (
-        "The median ratio is that of the first optimizer's mean result to the second's. A₁₂ is the chance that a run "
-        "of the first beats a run of the second, averaged over problems."
+        "The median ratio is that of the first optimizer's mean result to the second's, or the inverse where both are "
+        "negative. A₁₂ is the chance that a run of the first beats a run of the second, averaged over problems."
     )
     return [matrix(cells, "", f"Wins/ties/losses{cut}"), fold("Effect sizes and p-values", [key, table(effects)])]
 
