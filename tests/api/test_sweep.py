@@ -92,6 +92,11 @@ def test_dims_and_words_can_be_varied(tmp_path):
         swept.plot("error")
 
 
+def test_a_map_of_equal_values_is_drawn(tmp_path):
+    swept = hr.sweep("random-search", {"block": [1, 3], "funnel": [0, 1]}, **SMALL)
+    assert [text.get_text() for text in swept.plot("evaluations", save=tmp_path / "a.svg").texts] == ["300"] * 4
+
+
 def test_names_stay_text_in_the_report(tmp_path):
     name = "<b>$\\x$_"
     swept = hr.sweep({name: "receda", "_other": "umda"}, {"block": [1, 3]}, **SMALL | {"instances": 7})

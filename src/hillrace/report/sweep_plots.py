@@ -149,7 +149,11 @@ def measure_map(survey: Survey, setting: str, measure: str, ax: Axes) -> None:
     table = _rows(survey.curves, survey, setting)
     cells, grid = _cells(ax, survey, table), np.full([len(knob.values) for knob in survey.knobs], np.nan)
     grid[*cells.T] = table[measure].replace(np.inf, np.nan)
-    norm = LogNorm() if measure in _LOGARITHMIC and np.isfinite(grid).any() else Normalize(0, 1)
+    norm = Normalize(0, 1)
+    if measure in _LOGARITHMIC and (grid > 0).any():
+        low, high = grid[grid > 0].min(), np.nanmax(grid)
+        # A scale needs some width, even if every run spent its whole budget.
+        norm = LogNorm(low, high, clip=True) if high > low else LogNorm(low / 2, 2 * high, clip=True)
     colours = "viridis" if measure == "share" else "viridis_r"
     mesh = ax.pcolormesh(*(np.arange(n + 1) - 0.5 for n in grid.shape), grid.T, norm=norm, cmap=colours)
     if grid.size > _MOST_LABELLED_CELLS:
