@@ -23,11 +23,11 @@ INK, MUTED, RULE, ACCENT = "#1d2530", "#5d6876", "#e3e7ec", "#0072b2"
 FORMATS = ("pdf", "svg", "png")
 
 # Okabe and Ito's colours without the yellow, then Paul Tol's. No twenty colours are distinct to every reader, so each
-# optimizer also has a marker and a dash pattern.
+# optimizer also has a marker and a dash pattern, and the order keeps apart any two colours that share either.
 # fmt: off
 COLOURS = (
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#882255", "#999933", "#332288",
-    "#888888", "#117733", "#ee3377", "#44aa99", "#994f00", "#aa4499", "#6699cc", "#cc3311", "#666633", "#225555",
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#882255", "#332288", "#666633",
+    "#888888", "#6699cc", "#225555", "#aa4499", "#999933", "#117733", "#cc3311", "#44aa99", "#994f00", "#ee3377",
 )
 # fmt: on
 _MARKERS = "osD^vPX<>ph"
