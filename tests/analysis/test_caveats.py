@@ -78,3 +78,8 @@ def test_terminal_shows_names_marks_and_notes_as_text():
     assert all(name in text for name in HOSTILE) and "\x1b" not in text
     assert "comes pre-tuned" in text and "one (20 problems): substitute shift vectors" in text
     assert sum(line.rstrip().endswith("*") for line in text.splitlines()) == Results(dataset).ranks().worse.sum() > 0
+
+
+def test_a_failure_is_quoted_without_its_traceback():
+    dataset = fail(study("ab", {"one": 1}), [0], "KeyError: 1\nTraceback (most recent call last):")
+    assert Results(dataset).caveats()[0].endswith("message: KeyError: 1")

@@ -80,7 +80,8 @@ def _irregular(dataset: Dataset) -> Iterator[str]:
             who = listing(f"{tally[name]:,} of {name}" for name in in_order(tally.index[tally > 0]))
             sentence = f"{count(flagged.sum(), 'run')} {_IRREGULAR[str(kind)].format(who=who)}"
             if kind == "failed":
-                sentence += f" The most common message: {runs['message'][flagged].mode().iloc[0][:200]}"
+                first_lines = runs["message"][flagged].str.partition("\n")[0]  # the rest is a traceback
+                sentence += f" The most common message: {first_lines.mode().iloc[0][:200]}"
             yield sentence
 
 
