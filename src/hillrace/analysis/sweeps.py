@@ -135,7 +135,7 @@ class Survey:
         needed = int(np.log2(2 * len(self.duels) / ALPHA)) + 1  # for a clean sweep of the instances to be significant
         if (instances := self.curves["instances"].max()) < needed:
             firsts = self.winners["winner"][self.winners["winner"] != ""].value_counts()
-            tally = listing(f"{name} at {n}" for name, n in firsts.items())
+            tally = listing(f"{name} at {count(n, 'point')}" for name, n in firsts.items())
             return [
                 f"With {count(instances, 'instance')}, no difference can be significant; this grid needs {needed}.",
                 f"Of {count(len(self.winners), 'point')}, the best mean rank goes to {tally or 'nobody alone'}.",
@@ -183,7 +183,7 @@ class Survey:
         for setting, grid in self.winners.groupby("setting", sort=False):
             wins = grid["winner"][grid["clear"]].value_counts()
             whole = f"of the sweep's {count(len(grid), 'point')}"
-            tally = listing(f"{name} at {n}" for name, n in wins.items())
+            tally = listing(f"{name} at {count(n, 'point')}" for name, n in wins.items())
             verdict = f"one optimizer is significantly the best at {wins.sum()} {whole}: {tally}"
             sentence = f"{self._opening(setting)}{verdict if len(wins) else f'nobody is clearly best at any {whole}'}."
             yield sentence[0].upper() + sentence[1:]
