@@ -10,7 +10,7 @@ from synthetic import EXAMPLE, HOSTILE, fail, from_errors, study, tuned
 
 import hillrace as hr
 from hillrace.report import rank_sections
-from hillrace.report.page import Section
+from hillrace.report.page import Page, Section
 
 
 def text_of(dataset, tmp_path):
@@ -76,15 +76,9 @@ def test_a_table_of_scores_is_reported_in_its_own_terms(tmp_path):
     assert "T = 15.17, p = 0.0017" in text and "Budget" not in text
 
 
-def test_a_subclass_adds_findings_and_sections(tmp_path):
-    class Extended(hr.Results):
-        def _extra_findings(self):
-            return ["<First>"]
-
-        def _extra_sections(self):
-            return [Section("Sweep", ["1 < 2"])]
-
-    html = Extended(study("a", {"one": 2})).report(tmp_path / "new" / "r.html").read_text("utf-8")
+def test_findings_and_sections_stay_text(tmp_path):
+    page = Page("Title", findings=["<First>"], sections=[Section("Sweep", ["1 < 2"])])
+    html = page.write(tmp_path / "new" / "r.html").read_text("utf-8")
     assert "<li>&lt;First&gt;</li>" in html and "<h2>Sweep</h2>\n<p>1 &lt; 2</p>" in html
 
 
