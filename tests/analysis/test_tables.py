@@ -38,6 +38,11 @@ FORMS = {
     "tallies": "problem,DE,PSO\nf1,0.0015,2.5\nf2,1234.5,0\n"
     + "".join(f"{name},1,2\n" for name in ["+", "-", "≈", "Better", "No. of best", "Friedman rank", "p-value", "R+"]),
     "transposed, with ranks": "method,f1,f2,Avg. rank,Wins\nDE,0.0015,1234.5,1,1\nPSO,2.5,0,1,1\n",
+    "serial numbers and bounds": "S. No.,problem,Lower,Upper,DE,PSO\n1,f1,-5,5,0.0015,2.5\n2,f2,-5,5,1234.5,0\n",
+    "saved twice by pandas": "Unnamed: 0,problem,DE,PSO\n0,f1,0.0015,2.5\n1,f2,1234.5,0\n",
+    "dimension after optimum": "problem,Optimum,D,DE,PSO\nf1,0,30,0.0015,2.5\nf2,0,30,1234.5,0\n",
+    "statistic first": "problem,mean_DE,std_DE,mean_PSO,std_PSO\nf1,0.0015,9,2.5,9\nf2,1234.5,9,0,9\n",
+    "problem last": "PSO,DE,problem\n2.5,0.0015,f1\n0,1234.5,f2\n",
     "subheadings": "problem,DE,PSO\nUnimodal,,\nf1,0.0015,2.5\nMultimodal,,\nf2,1234.5,0\n",
     "copied from a PDF": "problem,DE,PSO\nf1,1.5 × 10−3,2.5\nf2,1.2345 × 10+3,0\n",
     "merged cells": "optimizer,problem,value\nDE,f1,0.0015\n,f2,1234.5\nPSO,f1,2.5\n,f2,0\n",
@@ -89,6 +94,7 @@ def test_every_form_gives_the_same_numbers(read, form):
         ("optimizer,Sphere,Ackley,Mean\na,1,3,2\nb,2,4,3\n", "'Sphere' and 'Ackley' problems"),
         ("problem,Run 1,Run 2\nf1,1,2\n", "The columns are runs"),
         ("optimizer,problem,evals,error\na,f1,10,2\na,f1,99,1\n", "steps of one run"),
+        ("problem,a best,a worst,b best,b worst\nf1,1,2,3,4\n", "none is its mean"),
         ("", "no table"),
     ],
 )
@@ -103,6 +109,15 @@ def test_optimizers_may_be_named_by_numbers(read):
 
 def test_optimizers_may_be_named_like_measures(read):
     assert list(read("problem,FES,SR,better,FEs\nf1,1,2,3,4\n").ranks().optimizer) == ["FES", "SR", "better"]
+
+
+def test_frames_as_pandas_leaves_them():
+    long = pd.DataFrame([(*key, value) for key, value in EXPECTED.items()], columns=["who", "F", "error"])
+    pivoted = long.pivot_table(index="F", columns="who", values="error", aggfunc=["mean", "max"])
+    for frame in (pivoted, pivoted.swaplevel(axis=1), pivoted["mean"].reset_index().iloc[[1, 0]].set_axis([7, 3])):
+        assert cells(hr.rank(frame)) == EXPECTED
+    with pytest.raises(TypeError, match="path or a DataFrame, not a Series"):
+        hr.rank(long.error)
 
 
 def test_runs_may_be_columns(read):

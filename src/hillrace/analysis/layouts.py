@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hillrace.analysis.sheets import MEAN, SPREAD, Cell, Sheet, is_missing, is_number, plain, text
@@ -21,11 +22,12 @@ _ROLES = {
 }
 # For the column of results, the most telling first.
 _RESULTS = ("(mean |final )?error", MEAN, "value|result", "(best )?fitness|score|cost|loss|objective", "(best )?y|best")
-_STATISTIC = f"{SPREAD}|median|best|worst|min|max|rank"
+_ORDER = "median|best|worst|min|max"
+_STATISTIC = f"{SPREAD}|{_ORDER}|rank"
 _EFFORT = "(cpu |run ?)?time( s| sec)?|seconds|nfe[sv]?|evals|evaluations|iterations|success( rate)?"
 _NO_OPTIMIZER = (
     f"{MEAN}|{_STATISTIC}|{_EFFORT}|(global |known )?(optimum|minimum|optimal)( value)?|best known|f ?opt|f ?min|f x"
-    "|bias|id|no|nr|index|row|notes?|comments?|year"
+    "|bias|(lower|upper)( bound)?|lb|ub|range|target|threshold|id|no|nr|index|row|notes?|comments?|year"
 )
 _OVERALL = f"(?:{MEAN}|overall|final|total|sum|grand)"
 _SUMMARY = (
@@ -160,15 +162,24 @@ def _optimizers_in_columns(sheet: Sheet, roles: dict[str, list[int]], rest: list
     for j in _free(roles, rest):
         if j not in numeric and any(re.fullmatch(MEAN, plain(text(cell))) for cell in set(cells[j])):
             roles["statistic"] = [j]
+    facts = headed(sheet, _NO_OPTIMIZER)
+    split = roles["problem"][0] if "problem" in roles and numeric and numeric[-1] > roles["problem"][0] else 0
+    counters = [j for j in numeric if j < split and j not in headed(sheet, "d|n") and _are_whole(cells[j])]
+    numeric = [j for j in numeric if j not in counters]  # such as "#" or "S. No.", ahead of the problem's name
     # D may be the dimension, or the fourth of A, B, C and D. A dimension stands first and is a small whole number.
-    if numeric and "dim" not in roles and plain(header[numeric[0]]) in ("d", "n"):
-        values = [text(cell) for cell in cells[numeric[0]] if cell != ""]
+    first = next((j for j in numeric if j not in facts), -1)
+    if first in headed(sheet, "d|n") and "dim" not in roles:
+        values = [text(cell) for cell in cells[first] if cell != ""]
         if all(re.fullmatch("[1-9][0-9]{0,3}", value) for value in values):
             if len(set(values)) > max(1, len(values) / 2):
-                name = header[numeric[0]]
-                raise ValueError(f"Is the column {name!r} the dimension? Rename it dim, or after its optimizer.")
-            roles["dim"] = [numeric.pop(0)]
+                raise ValueError(f"Is the column {header[first]!r} the dimension? Name it dim, or after its optimizer.")
+            roles["dim"] = [first]
+            numeric.remove(first)
     return Layout(roles, _headings(sheet, numeric, "optimizer"), "optimizer")
+
+
+def _are_whole(cells: Iterable[Cell]) -> bool:
+    return all(re.fullmatch("[0-9]*", text(cell)) for cell in cells)
 
 
 def _run_columns(sheet: Sheet) -> list[int]:
@@ -182,14 +193,26 @@ def _are_functions(sheet: Sheet, columns: list[int]) -> bool:
     return len(set(headed(sheet, "f ?[0-9]+")) & set(columns)) > max(1, len(columns) / 2)
 
 
+def _statistic_last(names: dict[int, str]) -> dict[int, str]:
+    """Turn "mean_DE" and "std_DE" into "DE mean" and "DE std", if several optimizers are headed so."""
+    found = {j: re.fullmatch(f"(?i)({MEAN}|{_STATISTIC})[ _]+(.+)", name) for j, name in names.items()}
+    turned = {j: m for j, m in found.items() if m and not re.fullmatch(f"{_NO_OPTIMIZER}|errors?|fes", plain(m[2]))}
+    if sum(re.fullmatch(MEAN, m[1].lower()) is not None for m in turned.values()) < 2:
+        return names
+    return names | {j: f"{m[2]} {m[1]}" for j, m in turned.items()}
+
+
 def _headings(sheet: Sheet, numeric: list[int], role: str) -> dict[int, str]:
     """The columns of results and their names. Of "DE mean" and "DE std" only the first counts, as "DE"."""
 
     def stem(name: str, statistics: str) -> str:
         return re.sub(rf"(?i)[ _(]+(?:{statistics.replace(' ', '[ ._]+')})\.?\)?$", "", name)
 
-    names = {j: sheet.header[j] for j in numeric}
+    names = _statistic_last({j: sheet.header[j] for j in numeric})
     with_mean = {stem(name, MEAN) for name in names.values() if stem(name, MEAN) != name}
+    others = Counter(stem(name, _ORDER) for name in names.values() if name != stem(name, _ORDER) not in with_mean)
+    for name in (name for name, uses in others.items() if uses > 1):
+        raise ValueError(f"{name!r} has several columns of statistics, and none is its mean. Keep one.")
     results = {}
     for j, name in names.items():
         if not name:

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import re
 import unicodedata
 import zipfile
@@ -20,7 +21,7 @@ from hillrace.analysis.wording import listing
 from hillrace.engine.checks import unknown
 
 MEAN = "(?:mean|avg|average|ave)(?: errors?| values?| fitness)?"
-SPREAD = "std|sd|stdev|stddev|std dev|st dev|std deviation|standard deviation|variance"
+SPREAD = "std|sd|stdev|stddev|std dev|st dev|std deviation|standard deviation|variance|iqr"
 LARGEST_FILE = 500_000_000
 _SAMPLE = 200  # rows that decide the separator and the header
 
@@ -54,6 +55,8 @@ class Sheet:
 
 def read_sheet(source: str | Path | pd.DataFrame, sheet: str | None = None, encoding: str = "utf-8-sig") -> Sheet:
     """The table in `source`, without the title above it and without empty rows and columns."""
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise TypeError(f"The table must be a file's path or a DataFrame, not a {type(source).__name__}.")
     if not isinstance(source, pd.DataFrame):
         path = Path(source)
         if path.stat().st_size > LARGEST_FILE:
@@ -66,9 +69,13 @@ def read_sheet(source: str | Path | pd.DataFrame, sheet: str | None = None, enco
         if suffix != ".parquet":
             return _text_sheet(path, encoding)
         source = pd.read_parquet(path)
-    frame = source if isinstance(source.index, pd.RangeIndex) and not source.index.name else source.reset_index()
+    # Sorting or filtering leaves an index of row numbers. It names the problems only if no column could.
+    has_labels = isinstance(source.index, pd.RangeIndex) or not source.select_dtypes(exclude="number").empty
+    is_row_numbers = has_labels and source.index.dtype.kind == "i" and not source.index.name
+    frame = source if is_row_numbers else source.reset_index()
     cells = pd.DataFrame({j: list(map(_cell, column)) for j, (_, column) in enumerate(frame.items())}, dtype=object)
-    return Sheet([str(name).strip() for name in frame.columns], cells.set_axis(cells.index + 1))
+    levels = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
+    return Sheet([" ".join(map(str, parts)).strip() for parts in levels], cells.set_axis(cells.index + 1))
 
 
 def _cell(value: object) -> Cell:
