@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from hillrace.api.ask_tell import AskTell as AskTell
+    from hillrace.api.checkup import check as check
     from hillrace.api.load import load as load
     from hillrace.api.race import race as race
     from hillrace.api.rank import rank as rank
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `hillrace --help` never waits for Numba or pandas.
 _HOMES = {
+    "check": "api.checkup",
     "AskTell": "api.ask_tell",
     "load": "api.load",
     "Tuning": "study.description",

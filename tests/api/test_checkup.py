@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hillrace.api.checkup import check_up
+import hillrace as hr
 
 
 def hill_climber(task, rng=None, clip=True, shrink=1.0, fussy=False):
@@ -47,5 +47,5 @@ def pulls_to_the_centre(task):
     ],
 )
 def test_it_finds_exactly_the_planted_fault(optimizer, faults):
-    failed = [finding.question for finding in check_up(optimizer, workers=0) if finding.passed is False]
+    failed = [finding.question for finding in hr.check(optimizer, workers=0) if finding.passed is False]
     assert len(failed) == len(faults) and all(fault in question for fault, question in zip(faults, failed, strict=True))

@@ -55,11 +55,11 @@ def test_a_point_outside_is_clamped_and_counted():
     points = []
 
     def escaper(task):
-        assert task([9, -9, 1]) == 51 and task(np.array([[np.inf, np.nan, 0], [1, 1, 1]])).tolist() == [50, 3]
+        assert task([9, -9, 1]) == 51 and task(np.array([[np.inf, np.nan, 0], [1, 1, 1]])).tolist() == [np.inf, 3]
 
     result = hr.minimize(lambda x: points.append(x) or sphere(x), BOX, method=escaper, budget=10)
     assert np.array(points).tolist() == [[5, -5, 1], [5, -5, 0], [1, 1, 1]]
-    assert (result.breaches, result.nfev) == (2, 3)
+    assert (result.breaches, result.nans, result.nfev) == (2, 1, 3)
 
 
 def test_an_unbounded_problem_is_not_clamped():

@@ -79,6 +79,7 @@ def test_a_study_file_as_windows_saves_it(tmp_path):
         ("problems = [{ landscapes = 2, peeks = 3 }]", "Did you mean 'peaks'?"),
         ('problems = ["soco"]\nruns = "many"', "runs must be a whole number"),
         ('problems = ["soco"]\ntime_limit = 1,5', "line 3"),
+        ('problems = ["soco"]\nout = "results\\new"', "Write / instead"),
         ("", "needs either problems"),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_mistake_on_the_command_line_is_one_message(examples, hillrace, argume
 def test_contestants_on_the_command_line():
     assert options.contestant("a (b)/de.py:de") == (None, "a (b)/de.py:de")
     label, chosen = options.contestant("fast=mos:tsoco(p=30, f=.5)")
-    assert (label, chosen.label) == ("fast", "mos:tsoco(p=30, f=0.5)")
+    assert (label, hr.method(chosen).label) == ("fast", "mos:tsoco(p=30, f=0.5)")
 
 
 def test_list_shows_everything(hillrace):

@@ -84,6 +84,14 @@ def test_a_failure_that_the_race_acted_on_replays_as_a_failure(tmp_path, monkeyp
     assert tuned("b.db").failures == 0
 
 
+def test_a_tuning_that_nothing_survives_leaves_the_rest_of_the_study(caplog):
+    problems = [*bowls("a", 0.3), hr.Problem(lambda x: 1 / 0, [(-1, 1)] * 2, "broken", suite="a")]
+    results = hr.compare([guess], problems, runs=1, budget=1, tune=150, seed=1, workers=0)
+    assert "guess could not be tuned on a, D = 2" in caplog.text and "the last on broken" in caplog.text
+    assert results.runs["status"].value_counts().to_dict() == {"budget": 4, "failed": 2}
+    assert any("could not be tuned" in caveat for caveat in results.caveats())
+
+
 def test_killed_in_its_second_race_it_ends_the_same_and_repeats_nothing(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(
         "import os, time, typing, hillrace as hr\n"

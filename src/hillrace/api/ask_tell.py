@@ -4,7 +4,7 @@ import queue
 import threading
 import weakref
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from hillrace.api.single_run import Result, SingleRun
 from hillrace.engine.blas import one_blas_thread
@@ -21,8 +21,8 @@ class _Abandoned(BaseException):
 class AskTell:
     """A search whose points the user evaluates: `X = search.ask()`, then `search.tell(values)`, until `search.done`.
 
-    It takes `minimize`'s arguments, and visits the same points for the same seed. `ask` gives rows: a whole generation
-    where the method has one. Use it in a `with` block, or just drop it.
+    It takes a built-in method, and visits the same points as `minimize` for the same seed. `ask` gives rows: a whole
+    generation where the method has one. Use it in a `with` block, or just drop it.
     """
 
     def __init__(
@@ -106,6 +106,9 @@ class AskTell:
         self._closed, self._points = True, None
         self._abandon()
         self._thread.join()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A search cannot be saved. Keep its seed and the values, and tell them again to a new one.")
 
     def __enter__(self) -> Self:
         return self

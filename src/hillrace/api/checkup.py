@@ -15,6 +15,7 @@ from hillrace.engine.faults import EveryRunFails
 from hillrace.engine.memory import Floats
 from hillrace.optimizers.method import method
 from hillrace.problems.problem import Problem
+from hillrace.study.parcel import Parcel
 
 DIM, BUDGET, RUNS = 10, 3000, 8
 _FLOOR = 1e-10  # a value with 1000 added cannot show much less
@@ -61,12 +62,15 @@ def _problem(variant: str, shape: str, **changes: Any) -> Problem:
     return Problem(_Bowl(shape, **changes), [(-5, 5)] * DIM, shape, vectorized=True, suite=variant)
 
 
-def check_up(optimizer: Any, workers: int | None = None, time_limit: float = 60) -> list[Finding]:
+def check(optimizer: Any, workers: int | None = None, time_limit: float = 20) -> list[Finding]:
+    """Check a new optimizer in seconds. Each finding has a `question`, whether it `passed`, and its `evidence`."""
     chosen = method(optimizer)
+    with _quietly():
+        can_be_stopped = workers != 0 and Parcel(chosen).crate is not None
 
     def runs_on(problems: list[Problem], contestant: Any = chosen) -> pd.DataFrame:
         options = {"runs": RUNS, "budget": BUDGET, "workers": workers}
-        limit = time_limit if contestant is chosen and workers != 0 else None
+        limit = time_limit if contestant is chosen and can_be_stopped else None
         return compare([contestant], problems, time_limit=limit, **options).runs  # type: ignore[arg-type]
 
     sphere, rastrigin = _problem("plain", "sphere"), _problem("plain", "rastrigin")
@@ -125,7 +129,9 @@ def _seeds(runs: pd.DataFrame, again: pd.DataFrame) -> Iterator[Finding]:
 
 def _manners(usual: pd.DataFrame, walled: pd.DataFrame) -> Iterator[Finding]:
     outside = usual["breaches"].sum()
-    evidence = f"{outside:,} of {usual['nfev'].sum():,} points were outside" + (". Use task.clip" if outside else "")
+    evidence = f"{outside:,} of {usual['nfev'].sum():,} points were outside" + (
+        " or NaN. See task.clip" if outside else ""
+    )
     yield Finding("Does it keep in bounds?", bool(outside == 0), evidence)
 
     early, late = ((usual["status"] == status).sum() for status in ("returned", "overspent"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from hillrace.api.load import results_of
 from hillrace.api.results import Results
 from hillrace.engine.checks import table, whole_number
+from hillrace.engine.faults import EveryRunFails
 from hillrace.optimizers.method import method
 from hillrace.study.conduct import conduct, preview
 from hillrace.study.description import (
@@ -61,7 +62,7 @@ def compare(
         workers: How many runs go at once; by default one per core. 0 keeps the user's code in this process.
         client: A Dask client, or its scheduler's address, to do the runs on.
         time_limit: The seconds after which a run is ended and counts as failed.
-        progress: Show a progress bar in a terminal or a notebook.
+        progress: Show a progress bar in a terminal, or in a notebook that has ipywidgets.
         dry_run: Check everything and print the plan, but do no work; nothing is returned.
         command: How to repeat the study, for the report to quote.
         annex: JSON data to keep with the study, which comes back as `Results.dataset.annex`.
@@ -126,4 +127,7 @@ def tune(
         print(describe_schedule(space, training.trials, training.settings, len(training.problems)))
         return None  # type: ignore[return-value]
     with open_session(execution) as session:
-        return run_tunings(session, [(contestant, training)], seed)[0]
+        (result,) = run_tunings(session, [(contestant, training)], seed)
+    if result is None:
+        raise EveryRunFails(f"Every configuration of {contestant.content.label} failed on {training.in_words}.")
+    return result

@@ -20,6 +20,9 @@ def read_study(path: Path) -> dict[str, Any]:
     """The file as keyword arguments, with `out` as a folder and, for a sweep, its table under `sweep`."""
     try:
         return _StudyFile(path).arguments(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except tomllib.TOMLDecodeError as mistake:
+        hint = "TOML takes straight quotes, true and false in lower case, a decimal point, and / in paths"
+        raise ValueError(f"{path}: {mistake}. {hint}.") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text, as TOML must be. Save it again as UTF-8.") from None
     except (ValueError, TypeError) as mistake:
@@ -56,10 +59,14 @@ class _StudyFile:
     def _beside(self, name: object) -> Path:
         if not isinstance(name, str):
             raise TypeError(f"A path must be text in quotes, not {name!r}.")
-        return self._path.parent / Path(name).expanduser()
+        if not name.isprintable():
+            raise ValueError(f"In the path {name!r}, TOML has read a backslash as an escape. Write / instead.")
+        return self._path.parent / Path(name.replace("\\", "/")).expanduser()
 
     def _named(self, name: Any) -> Any:
-        return str(self._beside(name)) if isinstance(name, str) and is_reference(name) else name
+        return (
+            str(self._beside(name)) if isinstance(name, str) and (is_reference(name) or name.endswith(".npz")) else name
+        )
 
     def _contestant(self, entry: Any) -> tuple[str | None, Any]:
         if not isinstance(entry, dict):

@@ -17,9 +17,10 @@ def check(
 
     Example: hillrace check my_de.py:my_de
     """
-    from hillrace.api.checkup import BUDGET, DIM, RUNS, check_up
+    from hillrace.api import checkup
+    from hillrace.api.checkup import BUDGET, DIM, RUNS
 
-    findings = check_up(options.contestant(optimizer)[1], workers, time_limit)
+    findings = checkup.check(options.contestant(optimizer)[1], workers, time_limit)
     print(f"{optimizer}: {RUNS} runs of {BUDGET:,} evaluations on each test function, D = {DIM}")
     for question, passed, evidence in findings:
         print(f"{'    ' if passed is None else 'yes ' if passed else 'NO  '} {question}")

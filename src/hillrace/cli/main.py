@@ -1,10 +1,13 @@
 """The `hillrace` command. Each subcommand imports its machinery when it runs, which keeps `--help` quick."""
 
+import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
+from hillrace import __version__
 from hillrace.cli import check, landscape_command, listing, reproduce, results, studies, tune
 from hillrace.engine.faults import EveryRunFails
 
@@ -28,8 +31,22 @@ app.command()(landscape_command.landscape)
 app.command()(reproduce.reproduce)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hillrace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None: ...
+
+
 def main() -> None:
     """Run the command line; a mistake in the user's input is one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a symbol is no reason to stop
     log = logging.getLogger("hillrace")
     log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)

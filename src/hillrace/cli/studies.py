@@ -87,7 +87,7 @@ def _conduct(out: Path, sweep: dict[str, Any] | None = None, **keywords: Any) ->
         return
     print_ranks(results)
     out.mkdir(parents=True, exist_ok=True)
-    print(f"Report: {results.report(out / 'report.html')}")
+    print(f"Report: {results.report(out)}")
     if failed := int((results.runs["status"] == "failed").sum()):
         print(f"hillrace: {failed:,} of the runs failed. The same command will try them again.", file=sys.stderr)
         raise typer.Exit(1)

@@ -53,9 +53,11 @@ def tune(
     from hillrace.api import studies
     from hillrace.cli.tuning_output import print_elites, write_result
     from hillrace.optimizers.method import method
+    from hillrace.optimizers.spelling import split_settings
     from hillrace.study.training import tuning_space
 
-    chosen, out = method(options.contestant(optimizer)[1]), out or Path("hillrace-tuning")
+    named = options.contestant(optimizer)[1]
+    chosen, out = method(named), out or Path("hillrace-tuning")
     common |= {"store": out / "study.db", "client": scheduler, "time_limit": time_limit, "shifts": shifts}
     trials = 5000 if trials is None else trials
     result = studies.tune(chosen, on, trials=trials, dim=dim, budget=budget, seed=seed or 0, **common)
@@ -63,3 +65,5 @@ def tune(
         space = tuning_space(chosen)
         print(f"# Wrote {', '.join(file.name for file in write_result(result, space, out))} to {out}.")
         print_elites(result, space)
+        winner = ", ".join(f"{name}={value}" for name, value in {**chosen.options, **result.best}.items())
+        print(f'# The winner as a contestant: "{split_settings(named)[0]}({winner})"')

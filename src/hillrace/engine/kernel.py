@@ -107,8 +107,9 @@ def _compile(function: Callable[..., Any], build: Callable[[bool], Any]) -> Any:
     with _ONE_AT_A_TIME:
         if folder is None:
             return build(False)
-        if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
-            log.warning("Compiling %s; this happens once.", function.__name__.strip("_").replace("_", " "))
+        # Private entry points are small, and compile in a blink.
+        if not function.__name__.startswith("_") and not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
+            log.warning("Compiling %s; this happens once.", function.__name__.replace("_", "-"))
         # Numba reads the location when it decorates, so the user's own functions are not affected.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:

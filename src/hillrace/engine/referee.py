@@ -89,9 +89,16 @@ def _evaluate_batch(run: Record, address: int, stride: int, wanted: int) -> int:
     if exhausted(run):
         return 0
     rows = min(wanted, run.capacity, run.budget - run.nfev)
+    breaches = 0
     for i in range(rows):
-        run.breaches += _stage(run, view(np.int64(address) + i * stride, run.dim), points(run, rows)[i])
+        breaches += _stage(run, view(np.int64(address) + i * stride, run.dim), points(run, rows)[i])
     rows = min(rows, call(run.objective, run, rows))
+    run.breaches += breaches
+    for i in range(rows if breaches else 0):
+        # A point with a NaN coordinate has no nearest point in the box, and must not win by landing on a bound.
+        for coordinate in view(np.int64(address) + i * stride, run.dim):
+            if math.isnan(coordinate):
+                seen_values(run)[i] = math.nan
 
     seen, best, judged = seen_values(run), -1, 0
     while judged < rows and not run.solved:

@@ -15,6 +15,7 @@ from hillrace.engine.run import Run
 from hillrace.engine.user_file import is_reference, load_reference
 from hillrace.optimizers.base import Optimizer
 from hillrace.optimizers.registry import built_in
+from hillrace.optimizers.spelling import split_settings
 from hillrace.optimizers.task import Task, task_kernels
 
 
@@ -133,10 +134,18 @@ def _accepts(function: Callable[..., object], /, complete: bool = False, **argum
 def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any) -> Method:
     """An optimizer with settings, accepted wherever a name is: `method("mos", p=30)`.
 
-    `optimizer` is a built-in name, "name:preset", the user's function, or "file.py:function".
+    `optimizer` is a built-in name, "name:preset", the user's function, or "file.py:function". Text may end
+    in settings, as in "mos(p=30)".
     """
-    if isinstance(optimizer, str) and is_reference(optimizer):
-        optimizer = load_reference(optimizer)
+    if isinstance(optimizer, str):
+        optimizer, written = split_settings(optimizer)
+        options = written | options
+        if is_reference(optimizer):
+            optimizer = load_reference(optimizer)
+    if inspect.isgeneratorfunction(optimizer) or inspect.iscoroutinefunction(optimizer):
+        raise TypeError(
+            f"{optimizer.__name__} yields or awaits, but an optimizer is a plain function that calls task(x)."
+        )
     if isinstance(optimizer, Method):
         chosen = optimizer
     elif isinstance(optimizer, str):

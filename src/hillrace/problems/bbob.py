@@ -24,7 +24,7 @@ class _Function:
         try:
             import ioh
         except ImportError:
-            raise ValueError('The suite bbob needs the package ioh: install hillrace with its extra "bbob".') from None
+            raise ValueError('The suite bbob needs ioh: pip install ioh, which is the extra "bbob".') from None
         return ioh.get_problem(*self._numbers, ioh.ProblemClass.BBOB)
 
     @functools.cached_property

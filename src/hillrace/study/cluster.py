@@ -25,10 +25,8 @@ _LONGEST_CHUNK = 2000
 
 
 def connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError('A scheduler needs Dask: install hillrace with its extra "cluster".') from None
+    from distributed import Client
+
     try:
         return Client(address, timeout=20, set_as_default=False)
     except OSError as fault:

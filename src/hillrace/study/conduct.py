@@ -48,6 +48,9 @@ def conduct(study: Study, session: Session, record: dict[str, Any]) -> None:
         session.store.describe_study(intent, description | record, provisional=True)
         results = run_tunings(session, [(entries[at].method, training) for at, training in waiting.items()], study.seed)
         for (at, training), result in zip(waiting.items(), results, strict=True):
+            if result is None:
+                entries[at] = entries[at]._replace(changes={}, note="could not be tuned, as every configuration failed")
+                continue
             entries[at] = entries[at]._replace(changes=result.best)
             tunings.append(_tuning_record(entries[at], training, result))
     grid = _grid(study, entries)

@@ -140,15 +140,18 @@ def _expand(given: Any, dims: Sequence[int], shifts: Folder) -> Iterator[Problem
         yield given
     elif isinstance(given, str) and is_reference(given):
         yield from _expand(load_reference(given), dims, shifts)
+    elif isinstance(given, str) and given.lower().endswith(".npz"):
+        from hillrace.problems.landscapes.landscape import Landscape
+
+        yield Landscape.load(given)
     elif isinstance(given, str):
         yield from (problem for dim in dims for problem in catalog.named(given, dim, shifts))
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         for one in given:
             yield from _expand(one, dims, shifts)
     else:
-        raise TypeError(
-            f"A problem is a name such as 'cec2005' or 'soco/f4', or a Problem(fn, bounds), not {given!r:.80}."
-        )
+        shown = f"the bare function {given.__name__}" if hasattr(given, "__name__") else f"{given!r:.80}"
+        raise TypeError(f"A problem is a name such as 'cec2005' or 'soco/f4', or a Problem(fn, bounds), not {shown}.")
 
 
 def make_training(wish: Tuning, problems: Sequence[Parcel], budget: Budget, name: str | None = None) -> Training:

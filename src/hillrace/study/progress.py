@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import time
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 
 
 class Tally:
@@ -38,13 +39,13 @@ class Tally:
 
 @contextlib.contextmanager
 def progress_bar(tally: Tally, wanted: bool) -> Iterator[Callable[[], None]]:
-    """Yields a function that redraws the bar. It shows only in a terminal or a notebook."""
+    """Yields a function that redraws the bar. It shows only in a terminal or a notebook with ipywidgets."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), "{task.fields[left]}"
-    hidden = not (wanted and (console.is_terminal or console.is_jupyter))
+    hidden = not (wanted and (find_spec("ipywidgets") if console.is_jupyter else console.is_terminal))
     with Progress(*columns, console=console, auto_refresh=False, transient=True, disable=hidden) as bar:
         task = bar.add_task(tally.title, total=tally.total, left="")
         yield lambda: bar.update(task, completed=tally.stored + tally.made, left=tally.time_left(), refresh=True)

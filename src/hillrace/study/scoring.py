@@ -39,7 +39,9 @@ def _outcome(problem: Problem, run: Run, overspent: bool, seconds: float) -> Out
     record, nfev = run.record, run.nfev
     if nfev == 0:
         return failure(
-            "The optimizer returned without ever calling its task. It must do so itself: task(x).", 0, seconds
+            "The optimizer returned without ever calling its task. If it is a class, enter a function that runs it.",
+            0,
+            seconds,
         )
     if error < -problem.protocol.threshold:
         status = "below-optimum"

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,6 +52,8 @@ class Execution:
             real_number("time_limit (seconds)", self.time_limit, 0.001)
             if self.workers == 0:
                 raise ValueError("A time limit needs worker processes, so workers must be at least 1.")
+        if isinstance(self.client, str) and not find_spec("distributed"):
+            raise ValueError('A scheduler needs Dask: pip install "dask[distributed]", which is the extra "cluster".')
         if not (self.client is None or isinstance(self.client, str) or hasattr(self.client, "nthreads")):
             raise TypeError(f"client must be a Dask Client or a scheduler's address, not {self.client!r:.80}.")
 

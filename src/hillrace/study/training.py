@@ -1,5 +1,7 @@
 """Tuning an optimizer on problems. Trials are stored like any runs, so a tuning resumes by replaying them."""
 
+import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from hillrace.tuning.iterated import RaceSettings, Trial, TuningResult
     from hillrace.tuning.space import Space
 
+log = logging.getLogger("hillrace")
 _FAILURES_TO_STOP = 32
 _CTRL_C_SECONDS = 0.1
 
@@ -46,8 +49,11 @@ def tuning_space(method: Method) -> "Space":
     return Space.from_declarations(method.parameters, {name: method.values[name] for name in held})
 
 
-def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], seed: int) -> list["TuningResult"]:
-    """Tune each method on its training set. The races run side by side, so that no core waits for one race's test."""
+def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], seed: int) -> list["TuningResult | None"]:
+    """Tune each method on its training set; None where every configuration failed.
+
+    The races run side by side, so that no core waits for one race's test.
+    """
     for method, training in tunings:
         session.prepare((method, *training.problems))
     tally = Tally("Tuning trials", sum(training.trials for _, training in tunings))
@@ -59,22 +65,24 @@ def run_tunings(session: Session, tunings: Sequence[tuple[Parcel, Training]], se
 class _Tuning:
     def __init__(self, session: Session, method: Parcel, training: Training, seed: int, tally: Tally) -> None:
         self._session, self._method, self._training, self._seed, self._tally = session, method, training, seed, tally
-        self._some_work = False
+        self._some_work, self._last_to_fail = False, ""
 
-    def run(self) -> "TuningResult":
-        from hillrace.tuning.iterated import iterated_race
+    def run(self) -> "TuningResult | None":
+        from hillrace.tuning.iterated import AllFailed, iterated_race
 
         space, training = tuning_space(self._method.content), self._training
         default = {name: value for name, value in self._method.content.active.items() if name in space.names}
-        return iterated_race(
-            space,
-            self._costs,
-            len(training.problems),
-            trials=training.trials,
-            seed=self._seed,
-            settings=training.settings,
-            initial=[default] if training.settings.seed_default else [],
-        )
+        effort = {"trials": training.trials, "seed": self._seed, "settings": training.settings}
+        initial = [default] if training.settings.seed_default else []
+        try:
+            return iterated_race(space, self._costs, len(training.problems), initial=initial, **effort)  # type: ignore[arg-type]
+        except AllFailed:
+            log.warning(
+                "%s could not be tuned on %s: every configuration failed or found no finite value, the last on %s. "
+                "An objective should return NaN where it has no value.",
+                *(self._method.content.label, training.in_words, self._last_to_fail),
+            )
+            return None
 
     def _keep(self, job: Job, outcome: Outcome) -> None:
         self._session.store.add_cell(job.cell.key, job.cell.description())
@@ -112,4 +120,7 @@ class _Tuning:
             self._session.backlog.pause(_CTRL_C_SECONDS)
         for failure in failures:
             self._keep(*failure)
+        for cell, number in runs:
+            if costs[cell.key, number] == math.inf:
+                self._last_to_fail = cell.problem.content.name
         return [costs[cell.key, number] for cell, number in runs]  # type: ignore[misc]

@@ -8,12 +8,15 @@ from typing import Any
 import pandas as pd
 
 import hillrace as hr
+from hillrace.analysis.exports import check_own
 from hillrace.papers.liao.claims import Claim, claims
 from hillrace.papers.liao.experiment import DIMS, FULL, NAMES, QUICK, TUNED_ON, Experiment, run_experiment
 from hillrace.papers.liao.figures import figures
 from hillrace.papers.liao.rankings import Rankings
 from hillrace.report import style
 from hillrace.report.page import Cell, Page, Section, fold, picture, table
+
+_TABLES = ("claims", "ranks", "settings", "mean-errors")
 
 
 def reproduce(
@@ -25,27 +28,21 @@ def reproduce(
     shifts: Path | None = None,
 ) -> Path:
     """Returns the page's path. The runs are kept in `out`/study.db, so the same call carries on after a break."""
+    home = out / "liao-2015.html"
+    for file in (*out.glob("figure-?.svg"), *(out / f"{name}.csv" for name in _TABLES)):
+        check_own(file, lambda _: home.exists())
     scale, command = QUICK if quick else FULL, shlex.join(["hillrace", *sys.argv[1:]])
     scale = scale if runs is None else scale._replace(runs=runs)
     experiment = run_experiment(out / "study.db", scale, printed, shifts, workers=workers, command=command)
     rankings = Rankings(experiment.errors)
     verdicts, plates = claims(rankings), list(figures(rankings))
 
-    summary = {
-        "claims": _claims_table(verdicts),
-        "ranks": _ranks_table(rankings),
-        "settings": _settings_table(experiment),
-        "mean-errors": _errors_table(experiment),
-    }
-    for name, frame in summary.items():
-        frame.to_csv(out / f"{name}.csv", index=False, float_format="%.4g", lineterminator="\n")
-    for plate in plates:
-        style.save(plate.figure, out / f"figure-{plate.number}.svg")
-
+    tables = _claims_table(verdicts), _ranks_table(rankings), _settings_table(experiment), _errors_table(experiment)
+    summary = dict(zip(_TABLES, tables, strict=True))
     settings = "tcec and tsoco are as printed in the paper" if printed else f"Each tuning had {scale.trials:,} trials"
     budget = scale.budget or "the suite's full number of"
     protocol = f"{settings}. Each setting ran {scale.runs} times on each problem, for {budget} evaluations."
-    return Page(
+    Page(
         "Liao, Molina and Stützle (2015), reproduced",
         protocol + " This quick version is far too small to judge the paper by." * quick,
         findings=[
@@ -59,7 +56,12 @@ def reproduce(
             Section("Parameters", _parameter_tables(summary["settings"])),
             Section("Mean errors", _error_tables(summary["mean-errors"])),
         ],
-    ).write(out / "liao-2015.html")
+    ).write(home)
+    for name, frame in summary.items():
+        frame.to_csv(out / f"{name}.csv", index=False, float_format="%.4g", lineterminator="\n")
+    for plate in plates:
+        style.save(plate.figure, out / f"figure-{plate.number}.svg")
+    return home
 
 
 def _main(verdicts: list[Claim]) -> list[Claim]:
