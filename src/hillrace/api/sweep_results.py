@@ -34,9 +34,9 @@ class SweepResults(Results):
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row per run as in any study, with `hill`: the peak that it ended on, of which 0 is the global one.
+        """A row per run as in any study, with a column per knob, and `hill`: the peak that the run ended on.
 
-        It is -1 for a failed run, and missing if the sweep was run with another revision of the generator.
+        That is 0 for the global peak, -1 for a failed run, and missing if another revision of the generator made it.
         """
         runs, plan = self.dataset.runs, self._plan
         hill, x = np.full(len(runs), np.nan), runs["x"].to_numpy()
@@ -47,7 +47,17 @@ class SweepResults(Results):
             for land in landscapes(plan["instances"], seed=plan["seed"], **knobs | {"cost": 0}):
                 if (at := rows.get((*family, land.name))) is not None:
                     hill[at] = land.hill(np.vstack(x[at]))
-        return runs.assign(hill=pd.array(hill, dtype="Int64"))
+        places = [
+            {**dict(zip(plan["knobs"], point["values"], strict=True)), "suite": point["suite"], "dim": point["dim"]}
+            | {"optimizer": label}
+            for point in plan["points"]
+            for label in point["contestants"].values()
+        ]
+        keys = ["suite", "dim", "optimizer"]
+        # A contestant that lacks a varied parameter stands at several points at once, and so has no value for it.
+        knobs = pd.DataFrame(places).groupby(keys)
+        at_one_point = knobs.first().where(knobs.nunique() == 1).drop(columns=runs.columns, errors="ignore")
+        return runs.join(at_one_point, on=keys).assign(hill=pd.array(hill, dtype="Int64"))
 
     @cached_property
     def _survey(self) -> Survey:
