@@ -65,3 +65,9 @@ def test_figures_are_saved_for_print(tmp_path):
 def test_unclear_requests_are_refused(name, options, message):
     with pytest.raises(ValueError, match=message):
         hr.Results(tuned()).plot(name, **options)
+
+
+def test_drawing_keeps_what_a_backend_sets_as_it_starts():
+    with mpl.rc_context({"interactive": False, "font.size": 20}):
+        style.styled(mpl.interactive)(True)
+        assert mpl.is_interactive() and mpl.rcParams["font.size"] == 20

@@ -116,8 +116,13 @@ def styled(draw: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        with mpl.rc_context(_settings()):
+        # Not rc_context: it would also undo what a backend sets as it starts, such as a notebook's interactive mode.
+        before = {key: mpl.rcParams[key] for key in _settings()}
+        try:
+            mpl.rcParams.update(_settings())
             return draw(*args, **kwargs)
+        finally:
+            mpl.rcParams.update(before)
 
     return wrapper
 
