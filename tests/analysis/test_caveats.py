@@ -10,6 +10,7 @@ from synthetic import HOSTILE, fail, study
 from hillrace.analysis.dataset import TuningRecord
 from hillrace.api.results import Results
 from hillrace.cli.ranks_table import print_ranks
+from hillrace.report.detail_sections import irregular
 
 
 def only_caveat(dataset):
@@ -83,3 +84,48 @@ def test_terminal_shows_names_marks_and_notes_as_text():
 def test_a_failure_is_quoted_without_its_traceback():
     dataset = fail(study("ab", {"one": 1}), [0], "KeyError: 1\nTraceback (most recent call last):")
     assert Results(dataset).caveats()[0].endswith("message: KeyError: 1")
+
+
+def test_failed_tuning_trials_are_counted_per_optimizer():
+    def record(name, failed):
+        return TuningRecord(name, "tuned:x", "x", frozenset(), 3, {}, pd.DataFrame({"failed": failed}))
+
+    tunings = record("a", [True, False, True]), record("a", [True, False, False]), record("b", [False] * 3)
+    dataset = replace(study(), tunings=tunings)
+    assert only_caveat(dataset).startswith("3 tuning trials failed or found no finite value (3 of 6 for a).")
+    section = "".join(irregular(dataset))
+    assert "Tuning trials that failed" in section and "no run failed" not in section
+
+
+def test_runs_with_no_finite_value_are_not_repeats():
+    dataset = study()
+    dataset.runs.loc[[0, 1], ["value", "error", "nfev", "nans"]] = [np.inf, np.inf, 9, 9]
+    for column in ("x", "trace"):
+        dataset.runs.at[1, column] = dataset.runs.at[0, column]
+    assert only_caveat(dataset).startswith("2 runs met NaN values (2 of a) on one/f1.")
+
+
+@pytest.mark.parametrize(
+    ("rows", "note", "sentence"),
+    [
+        ([0], "has nothing to tune", "a has nothing to tune."),
+        ([0, 1], "has nothing to tune", "a and b have nothing to tune."),
+        ([0, 1], "could not be tuned", "a and b could not be tuned."),
+        ([0], "a is pre-tuned.", "a is pre-tuned."),
+        ([1], "a is pre-tuned.", "b: a is pre-tuned."),
+    ],
+)
+def test_notes_become_sentences(rows, note, sentence):
+    dataset = study()
+    dataset.contestants.loc[rows, "note"] = note
+    assert only_caveat(dataset) == sentence
+
+
+def test_notes_wrap_between_words_only_in_a_terminal():
+    results = Results(fail(study(), [0]))
+    for terminal in (True, False):
+        console = Console(file=io.StringIO(), width=80, force_terminal=terminal, color_system=None)
+        print_ranks(results, console=console)
+        text = console.file.getvalue()
+        assert (max(map(len, text.splitlines())) <= 80) == terminal
+        assert results.caveats()[0] in " ".join(text.split())

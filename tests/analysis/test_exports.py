@@ -41,7 +41,16 @@ def test_parquet_keeps_everything(results, tmp_path):
 def test_a_folder_gets_every_table(tmp_path):
     results = hr.Results(study())
     results.export(tmp_path, "csv")
-    assert {p.stem for p in tmp_path.iterdir()} == {"runs", "errors", "ranks", "intervals", "pairs", "ert", "aocc"}
+    assert {p.stem for p in tmp_path.iterdir()} == {
+        "runs",
+        "errors",
+        "ranks",
+        "intervals",
+        "pairs",
+        "settings",
+        "ert",
+        "aocc",
+    }
     expected = results.runs.groupby(["problem", "optimizer"]).error.agg(["min", "median", "mean", "max"])
     np.testing.assert_allclose(pd.read_csv(tmp_path / "errors.csv")[["best", "median", "mean", "worst"]], expected)
 
@@ -72,6 +81,7 @@ def test_iohprofiler_stays_in_its_folder_and_never_mixes_studies(results, tmp_pa
     ("name", "options", "message"),
     [
         ("a.txt", {}, "give a format"),
+        ("a.png", {}, "Name a folder, and give the format png"),
         ("a", {"format": "parket"}, "Did you mean 'parquet'"),
         ("a.csv", {"format": "latex"}, "Cannot write"),
         ("study.db", {"format": "csv"}, "Cannot write"),
@@ -83,3 +93,10 @@ def test_bad_requests_write_nothing(results, tmp_path, name, options, message):
     with pytest.raises(ValueError, match=message):
         results.export(tmp_path / name, **options)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_a_folder_gets_csv_by_default_with_the_settings(tmp_path):
+    dataset = study("ab", {"one": 2}, runs=1)
+    dataset.contestants["parameters"] = [{"F": -0.5}, {}]
+    folder = hr.Results(dataset).export(tmp_path / "new")
+    assert list(pd.read_csv(folder / "settings.csv")["parameters"]) == ['{"F": -0.5}', "{}"]

@@ -1,5 +1,5 @@
 import numpy as np
-from synthetic import from_errors, study, tuned
+from synthetic import fail, from_errors, study, tuned
 
 from hillrace.api.results import Results
 
@@ -59,3 +59,12 @@ def test_one_problem_is_judged_by_its_runs():
 def test_nothing_is_claimed_for_ties_or_a_lone_optimizer():
     assert "the 3 optimizers tie" in told(from_errors(np.ones((9, 3))))
     assert "a is alone" in told(study("a")) and "significant" not in told(study("a"))
+
+
+def test_an_optimizer_that_always_failed_is_not_called_close():
+    text = told(fail(study("ab", {"one": 1}, runs=3), [3, 4, 5]))
+    assert "Every run of b failed." in text and "cannot be told" not in text
+
+
+def test_no_lead_is_claimed_within_a_first_population():
+    assert "leads at a tenth of the budget" in told(study("ab", skill=lambda name, *_: 60 if name == "a" else 1))

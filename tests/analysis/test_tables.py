@@ -216,3 +216,9 @@ def test_fuzzed_tables_are_ranked_or_refused(tmp_path_factory, rows, separator):
         results = hr.rank(path)
     if results is not None:
         assert np.isfinite(results.ranks().mean_rank).all() and results.findings()
+
+
+def test_models_are_optimizers_beside_a_column_of_problems():
+    table = pd.DataFrame({"No.": [1, 2, 3, 4], "dataset": list("xxyy"), "model": list("abab"), "score": [9, 5, 8, 4]})
+    results = hr.rank(table, higher_is_better=True)
+    assert list(results.ranks()["optimizer"]) == ["a", "b"] and "Columns not used: No." in results.caveats()

@@ -86,7 +86,7 @@ def test_rank_says_which_direction_it_assumed(run, tmp_path):
         assert [line.split()[0] for line in output.splitlines() if line.rstrip().endswith("leader")] == [leader]
     assert "hillrace rank t.csv --higher-is-better" in (tmp_path / "out" / "report.html").read_text("utf-8")
     status, output = run("rank t.csv --beside study.db --out both.html")
-    assert status == 0 and "numbers from t.csv" in output and "(2 of 3)" in output
+    assert status == 0 and "taken from t.csv" in output and "(2 of 3)" in output
 
 
 @pytest.mark.parametrize("command", ["report none.db", "rank none.csv", "rank study.db", "export . --out x.docx"])

@@ -14,14 +14,16 @@ _CELL = ["optimizer", "setting", "suite", "problem", "dim"]
 # Each kind of irregular run, and how its sentence goes on after "3 runs".
 _IRREGULAR = {
     "failed": "failed ({who}). A failed run has an infinite error, so its optimizer ranks last on that problem.",
-    "below optimum": "ended below the stated optimum ({who}). That optimum is wrong; they do not count as solved.",
+    "below optimum": "ended below the stated optimum ({who}) on {where}. That optimum is wrong; "
+    "they do not count as solved.",
     "left the box": "asked for points outside the bounds ({who}), and got the value at the nearest point inside.",
     "returned early": "returned before the budget was spent or the problem solved ({who}).",
     "overspent": "kept asking after the budget was spent ({who}). The extra points were not evaluated.",
-    "met NaN": "met NaN values ({who}), which count as infinitely bad.",
+    "met NaN": "met NaN values ({who}) on {where}. A NaN counts as infinitely bad.",
     "identical": "repeated another run exactly under a different seed ({who}). The optimizer is deterministic or "
     "ignores its seed, so these are not independent samples.",
 }
+_PLURALS = {"has": "have", "is": "are", "comes": "come"}
 
 
 def caveats(dataset: Dataset, contests: list[Contest]) -> list[str]:
@@ -29,6 +31,7 @@ def caveats(dataset: Dataset, contests: list[Contest]) -> list[str]:
     return [
         *_unfinished(contests),
         *_irregular(dataset),
+        *_failed_tuning(dataset),
         *_overlap(dataset),
         *_notes(dataset),
         *_confined(dataset),
@@ -56,6 +59,7 @@ def repeats(runs: pd.DataFrame) -> np.ndarray:
     """Whether each run has the result and the trace of an earlier run of its contestant on its problem."""
     outcome = runs[[*_CELL, "value", "nfev"]].reset_index(drop=True)
     real = ~runs["status"].isin(["failed", "imported"]).to_numpy()
+    real = real & np.isfinite(runs["value"].to_numpy(float))  # runs that found nothing have no path to compare
     suspects = np.flatnonzero(outcome.duplicated(keep=False).to_numpy() & real)
     # Honest runs can end on the same point, such as a corner of the box, but not by the same path.
     paths = zip(runs["x"].iloc[suspects], runs["trace"].iloc[suspects], strict=True)
@@ -63,6 +67,22 @@ def repeats(runs: pd.DataFrame) -> np.ndarray:
     repeated = np.zeros(len(runs), dtype=bool)
     repeated[suspects] = outcome.iloc[suspects].assign(path=digests).duplicated().to_numpy()
     return repeated
+
+
+def failed_trials(dataset: Dataset) -> pd.DataFrame:
+    """A row per optimizer with failed tuning trials: how many failed, and how many it had in all its tunings."""
+    rows = [(t.optimizer, int(np.sum(t.history.get("failed", 0))), t.trials) for t in dataset.tunings]
+    tally = pd.DataFrame(rows, columns=["optimizer", "failed", "trials"]).groupby("optimizer").sum()
+    return tally.loc[in_order(tally.index[tally["failed"] > 0])].reset_index()
+
+
+def _failed_tuning(dataset: Dataset) -> Iterator[str]:
+    if len(tally := failed_trials(dataset)):
+        who = listing(f"{failed:,} of {trials:,} for {name}" for name, failed, trials in tally.to_numpy())
+        yield (
+            f"{count(tally['failed'].sum(), 'tuning trial')} failed or found no finite value ({who}). A configuration "
+            "that fails is dropped, and its trials still count against the tuning budget."
+        )
 
 
 def _unfinished(contests: list[Contest]) -> Iterator[str]:
@@ -78,7 +98,8 @@ def _irregular(dataset: Dataset) -> Iterator[str]:
         if flagged.any():
             tally = runs["optimizer"][flagged].value_counts()
             who = listing(f"{tally[name]:,} of {name}" for name in in_order(tally.index[tally > 0]))
-            sentence = f"{count(flagged.sum(), 'run')} {_IRREGULAR[str(kind)].format(who=who)}"
+            where = listing(in_order(runs["problem"][flagged]), 4)
+            sentence = f"{count(flagged.sum(), 'run')} {_IRREGULAR[str(kind)].format(who=who, where=where)}"
             if kind == "failed":
                 first_lines = runs["message"][flagged].str.partition("\n")[0]  # the rest is a traceback
                 sentence += f" The most common message: {first_lines.mode().iloc[0][:200]}"
@@ -101,7 +122,12 @@ def _overlap(dataset: Dataset) -> Iterator[str]:
 def _notes(dataset: Dataset) -> Iterator[str]:
     noted = dataset.contestants[dataset.contestants["note"] != ""]
     for note, group in noted.groupby("note"):
-        yield f"{listing(in_order(group['optimizer']))}: {str(note).rstrip('.')}."
+        names, text = in_order(group["optimizer"]), str(note)
+        verb, _, rest = text.partition(" ")
+        if text.endswith("."):  # a whole sentence, which may already open with the name
+            yield text if names == [verb] else f"{listing(names)}: {text}"
+        else:
+            yield f"{listing(names)} {_PLURALS.get(verb, verb) if len(names) > 1 else verb} {rest}."
 
 
 def _confined(dataset: Dataset) -> Iterator[str]:

@@ -39,8 +39,9 @@ class Dataset:
         problems: A row per planned suite, problem and dim, with optimum (NaN if unknown), threshold (NaN if none),
             budget, runs (planned), bounded, lower and upper (arrays), the nullable booleans rotated, separable,
             multimodal and noisy, and data (where its constants come from, if that needs saying, else "").
-        contestants: A row per planned optimizer and setting, with parameters (a dict) and note (such as
-            "comes pre-tuned on CEC 2005", else ""). A half-finished study may have no runs for some.
+        contestants: A row per planned optimizer and setting, with parameters (a dict) and note (a phrase to follow
+            the name, such as "has nothing to tune"; a sentence with its full stop; or "").
+            A half-finished study may have no runs for some.
         tunings: The tunings behind the tuned settings.
         info: Text for the record: the command that repeats the study, its seed, library versions, the CPU.
         higher_is_better: True only for a table from elsewhere whose values are scores.

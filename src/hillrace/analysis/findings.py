@@ -15,6 +15,9 @@ from hillrace.analysis.wording import count, in_order, listing, place, setting_n
 _MOST_TOLD_SINGLY = 4
 _MOST_LEADERS = 4
 _MOST_PAIRED = 60
+_SHARES = {0.1: "a tenth", 0.01: "a hundredth"}
+# Before this many evaluations, in all and per dimension, an optimizer may still be drawing its first population.
+_EARLIEST, _EARLIEST_PER_DIM = 100, 20
 _FACTORS = {"suite": "the suite", "dim": "the dimension", "setting": "the tuning"}
 
 
@@ -27,29 +30,45 @@ def findings(dataset: Dataset, contests: list[Contest]) -> list[str]:
     if not rivalries:
         leads = [_alone(contest) for contest in ranked[:_MOST_TOLD_SINGLY]]
     elif len(rivalries) <= _MOST_TOLD_SINGLY:
-        leads = [f"{_opening(contest)}{verdict(contest)}" for contest in rivalries]
+        leads = [verdict(contest, _opening(contest)) for contest in rivalries]
     else:
         leads = list(_tally(rivalries))
     return [*leads, *_dependence(rivalries), *_kinds(rivalries), *_tuning(dataset, ranked), *_budget(rivalries)]
 
 
-def verdict(contest: Contest) -> str:
-    """One contest's outcome, as a sentence that starts with a name."""
+def verdict(contest: Contest, opening: str = "") -> str:
+    """One contest's outcome in sentences, after an `opening` such as "On soco, "."""
+    failed, k = _always_failed(contest), len(contest.optimizers)
+    if len(failed) == k:
+        return f"{opening}{'every' if opening else 'Every'} run failed, so nobody leads."
+    failures = f" Every run of {listing(failed)} failed." if failed else ""
+    if len(contest.leaders) == k:
+        over = count(len(contest.errors), "problem")
+        return f"{opening}{'the' if opening else 'The'} {k} optimizers tie, over {over}.{failures}"
+    return f"{opening}{_lead(contest)}{failures}"
+
+
+def _always_failed(contest: Contest) -> list[str]:
+    runs = contest.runs[contest.runs["problem"].isin(contest.errors.index)]
+    working = set(runs["optimizer"][runs["status"] != "failed"].unique())
+    return [name for name in contest.optimizers if name not in working]
+
+
+def _lead(contest: Contest) -> str:
     leaders, n = contest.leaders, len(contest.errors)
-    if len(leaders) == len(contest.optimizers):
-        return f"the {len(leaders)} optimizers tie, over {count(n, 'problem')}."
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{listing(leaders)} share the lead"
     if n == 1:
         problem = contest.errors.index[0]
         tests, only = against_best(contest, problem), "" if problem == contest.subject else f" on {problem} alone"
         if tests["p_holm"].isna().all():
             return f"{who}{only}. Single results allow no test."
-        return f"{who} by mean result{only}. Run by run, {_rivals(contest)}"
+        rivals = _rivals(contest)
+        return f"{who} by mean result{only}." + (f" Run by run, {rivals}." if rivals else "")
     lead = f"{who} with a mean rank of {contest.ranks['mean_rank'].iloc[0]:.2f} over {count(n, 'problem')}"
     k = len(contest.optimizers)
     if all_pairs_p(np.tile(np.arange(1.0, k + 1), (n, 1))).min() >= ALPHA:
         return f"{lead}, which are too few for any difference in rank to be significant."
-    return f"{lead}; {_rivals(contest)}{_head_to_head(contest)}"
+    return "; ".join(filter(None, [lead, _rivals(contest)])) + f".{_head_to_head(contest)}"
 
 
 def beaten(contest: Contest) -> list[str]:
@@ -61,11 +80,12 @@ def beaten(contest: Contest) -> list[str]:
 
 def _rivals(contest: Contest) -> str:
     worse = beaten(contest)
-    close = [name for name in contest.ranks["optimizer"] if name not in worse and name not in contest.leaders]
+    told = {*worse, *contest.leaders, *_always_failed(contest)}
+    close = [name for name in contest.ranks["optimizer"] if name not in told]
     clauses = [f"{listing(close)} cannot be told from the leader"] if close else []
     if worse:
         clauses.append(f"{listing(worse)} {'is' if len(worse) == 1 else 'are'} significantly worse")
-    return ", while ".join(clauses) + "."
+    return ", while ".join(clauses)
 
 
 def _head_to_head(contest: Contest) -> str:
@@ -127,11 +147,14 @@ def _tally(contests: list[Contest]) -> Iterator[str]:
 
     worse = [set(beaten(contest)) for contest in contests]
     everyone = in_order(name for contest in contests for name in contest.optimizers)
-    never = [name for name in everyone if not any(name in names for names in worse)]
+    failed = in_order(name for contest in contests for name in _always_failed(contest))
+    if failed:
+        yield f"In at least one ranking, every run of {listing(failed)} failed."
+    never = [name for name in everyone if name not in failed and not any(name in names for names in worse)]
     if not any(worse):
         yield "In no ranking is any optimizer significantly worse than the leader, so the leads may be chance."
         return
-    sentence = "Each optimizer ranks significantly behind the leader somewhere."
+    sentence = f"Each optimizer {'fails or ' if failed else ''}ranks significantly behind the leader somewhere."
     if never:
         sentence = f"Never ranked significantly behind the leader: {listing(never)}."
     always = in_order(set.intersection(*worse))
@@ -207,12 +230,15 @@ def _tuning(dataset: Dataset, contests: list[Contest]) -> Iterator[str]:
 
 def _budget(contests: list[Contest]) -> Iterator[str]:
     """Who would lead had the runs been stopped at about a tenth and a hundredth of the budget."""
-    changes, compared = [], 0
+    changes, compared, everywhere = [], 0, list(_SHARES)
     for contest in contests:
         if (progress := contest.progress) is None or progress.counts[-1] < 1000:
             continue
-        compared += 1
-        for share in (0.1, 0.01):
+        earliest = max(_EARLIEST, _EARLIEST_PER_DIM * contest.dim)
+        if not (shares := [share for share in _SHARES if share * progress.counts[-1] >= earliest]):
+            continue
+        compared, everywhere = compared + 1, min(everywhere, shares, key=len)
+        for share in shares:
             step = int(np.argmin(np.abs(np.log(progress.counts / (share * progress.counts[-1])))))
             total = progress.ranks[step].sum(axis=0)
             early, final = int(np.argmin(total)), [contest.optimizers.index(name) for name in contest.leaders]
@@ -229,4 +255,4 @@ def _budget(contests: list[Contest]) -> Iterator[str]:
             f"{_where(contest)}, {name} is ahead of {listing(contest.leaders)}{how}."
         )
     elif compared:
-        yield "No other optimizer leads at a tenth or a hundredth of the budget."
+        yield f"No other optimizer leads at {' or '.join(_SHARES[share] for share in everywhere)} of the budget."

@@ -80,7 +80,7 @@ def beside(study: Dataset, table: pd.DataFrame, notes: list[str], source: str) -
     error = matched["value"].clip(lower=matched["threshold"]).where(known)
     matched = matched.assign(error=error, value=matched["value"] + matched["optimum"].fillna(0))
     runs = _as_runs(matched.drop(columns=["optimum", "threshold"]))
-    note = f"numbers from {source}, not run here; their budget and protocol may differ from this study's"
+    note = f"is taken from {source}, not run here; the budget and protocol may differ from this study's"
     # Seeds need all 64 bits, which a column with NaN would round away.
     own_runs = study.runs.astype({"seed": "UInt64"})
     return replace(

@@ -81,6 +81,11 @@ def recognize(sheet: Sheet, column: str | None = None) -> Layout:
         del rest[0]  # row numbers, as pandas and R write them
     numeric = [j for j in rest if any(map(_meant_as_number, cells[j])) or all(map(is_missing, cells[j]))]
 
+    # Without a column of problems, a model may itself be the problem; and a column of numbers holds results.
+    models = [j for j in headed(sheet, "models?|classifiers?|learners?") if j not in numeric]
+    if models and "problem" in roles:
+        roles.setdefault("optimizer", models)
+
     if "optimizer" in roles:
         layout = _optimizers_in_rows(sheet, roles, rest, numeric, column)
     elif column is not None:
@@ -88,7 +93,7 @@ def recognize(sheet: Sheet, column: str | None = None) -> Layout:
     else:
         layout = _optimizers_in_columns(sheet, roles, rest, numeric)
     if unused := [header[j] or f"number {j + 1}" for j in _free(layout.roles, rest) if j not in layout.results]:
-        layout.notes.append(f"Columns not used: {listing(unused, 12)}.")
+        layout.notes.append(f"Columns not used: {listing(unused, 12).removesuffix('.')}.")
     layout.words = [j for j in _free(layout.roles, rest) if j not in numeric]
     for role, found in layout.roles.items():
         if role != "run" and len(found) > 1:

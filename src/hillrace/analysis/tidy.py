@@ -149,7 +149,8 @@ def _numbered(table: pd.DataFrame, sheet: Sheet, layout: Layout) -> pd.DataFrame
             if table.assign(word=table["row"].map(sheet.cells[j])).groupby(_CELL)["word"].nunique().max() > 1:
                 raise ValueError(
                     f"Rows for the same optimizer and problem differ in {sheet.header[j]!r}. Rename that column "
-                    "setting or suite to keep them apart, or add a column named run to pool them."
+                    "optimizer if it names what is compared, or setting or suite to keep the rows apart; or add a "
+                    "column named run to pool them."
                 )
         for j in headed(sheet, _CLOCK):
             clock = table.assign(clock=pd.to_numeric(table["row"].map(sheet.cells[j]), errors="coerce"))

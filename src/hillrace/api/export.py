@@ -12,15 +12,18 @@ if TYPE_CHECKING:
 
 _BY_SUFFIX = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
 _WRITERS = {"csv": exports.write_csv, "parquet": exports.write_parquet}
-_FORMATS = (*_BY_SUFFIX.values(), "iohprofiler", "pdf", "svg", "png")
+_FIGURES = ("pdf", "svg", "png")
+_FORMATS = (*_BY_SUFFIX.values(), "iohprofiler", *_FIGURES)
 
 
 def export(results: "Results", path: Path, format: str | None, table: str | None) -> Path:
     """Check the request, then write it."""
     by_suffix = _BY_SUFFIX.get(path.suffix.lower())
-    format = format.lower() if format else by_suffix
+    if (kind := path.suffix.lower().removeprefix(".")) in _FIGURES and not path.is_dir():
+        raise ValueError(f"A study has many figures, a file each. Name a folder, and give the format {kind}.")
+    format = format.lower() if format else by_suffix or ("csv" if path.is_dir() or not path.suffix else None)
     if format is None:
-        raise ValueError(f"Name a .csv, .parquet or .tex file, or give a format: {', '.join(_FORMATS)}.")
+        raise ValueError(f"Name a .csv, .parquet or .tex file, or a folder. If {path} is a new folder, give a format.")
     if format not in _FORMATS:
         raise unknown("format", format, _FORMATS)
     if by_suffix not in (None, format) or (by_suffix is None and path.is_file()):

@@ -1,5 +1,6 @@
 """The results of a study: its tables, statistics, figures, report and exports."""
 
+import json
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -106,6 +107,11 @@ class Results:
         """
         return self._anytime(lambda progress: progress.aocc(low, high))
 
+    def settings(self) -> pd.DataFrame:
+        """A row per optimizer and setting, with its `parameters` as JSON, tuned values included, and any `note`."""
+        table = self.dataset.contestants[["optimizer", "setting", "parameters", "note"]]
+        return table.assign(parameters=[json.dumps(values, default=str) for values in table["parameters"]])
+
     def findings(self) -> list[str]:
         """The sentences that open the report: who leads where, and what that depends on."""
         return findings(self.dataset, self.contests)
@@ -158,10 +164,10 @@ class Results:
         """Write the results for another program, and return the path.
 
         Args:
-            path: A file, whose suffix (.csv, .parquet or .tex) then gives the format; or a folder.
+            path: A file, whose suffix (.csv, .parquet or .tex) then gives the format; or a folder, by default of CSV.
             format: "csv", "parquet", "latex" or "iohprofiler"; or "pdf", "svg" or "png" for a folder of figures.
-            table: For CSV and Parquet: "runs", "errors", "ranks", "intervals", "pairs", "ert" or "aocc"; or a sweep's
-                own tables. By default a file gets the runs, and a folder gets them all.
+            table: For CSV and Parquet: "runs", "errors", "ranks", "intervals", "pairs", "settings", "ert" or "aocc";
+                or a sweep's own tables. By default a file gets the runs, and a folder gets them all.
         """
         from hillrace.api.export import export
 
@@ -206,7 +212,7 @@ class Results:
     def _tables(self) -> list[str]:
         """The tables that these results can export."""
         traced = any(contest.progress for contest in self.contests)
-        return ["runs", "errors", "ranks", "intervals", "pairs", *(["ert", "aocc"] if traced else [])]
+        return ["runs", "errors", "ranks", "intervals", "pairs", "settings", *(["ert", "aocc"] if traced else [])]
 
     def _save_figures(self, folder: Path, suffix: str) -> None:
         from hillrace.report import figures, style

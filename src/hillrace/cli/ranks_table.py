@@ -28,8 +28,16 @@ def print_ranks(results: "Results", holm: str = "all", console: Console | None =
         _print_sweep(cast("SweepResults", results), holm, console)
     else:
         _print_contests(results, holm, console)
+    if results.tunings:
+        where = "in the report, under Tuning; or run: hillrace export STORE --table settings --out settings.csv"
+        _say(console, Text(f"The tuned values are {where}"))
     for caveat in results.caveats():
-        console.print(Text.assemble(("Note: ", "yellow"), printable(caveat)), soft_wrap=True)
+        _say(console, Text.assemble(("Note: ", "yellow"), printable(caveat)))
+
+
+def _say(console: Console, text: Text | str) -> None:
+    """Wrapped between words in a terminal, and on one line in a pipe or a file."""
+    console.print(text, soft_wrap=not console.is_terminal)
 
 
 def _print_sweep(results: "SweepResults", holm: str, console: Console) -> None:
@@ -43,9 +51,9 @@ def _print_sweep(results: "SweepResults", holm: str, console: Console) -> None:
         for row in overview.to_numpy():
             table.add_row(*(Text(printable(cell)) for cell in row))
         console.print(table)
-        console.print(Text(f"{caption}\n"), soft_wrap=True)
+        _say(console, Text(f"{caption}\n"))
     for finding in results.findings():
-        console.print(Text(printable(finding)), soft_wrap=True)
+        _say(console, Text(printable(finding)))
 
 
 def _print_contests(results: "Results", holm: str, console: Console) -> None:
@@ -54,16 +62,16 @@ def _print_contests(results: "Results", holm: str, console: Console) -> None:
     for contest in results.contests:
         if contest.key in rows:
             table = ranks.iloc[rows[contest.key]]
-            console.print(Text.assemble((printable(contest.title), "bold"), f": {_summary(table)}"), soft_wrap=True)
+            _say(console, Text.assemble((printable(contest.title), "bold"), f": {_summary(table)}"))
             console.print(_table(table))
             if len(contest.errors) == 1 < len(table):
-                console.print(Text(printable(verdict(contest))), soft_wrap=True)
+                _say(console, Text(printable(verdict(contest))))
             console.print()
     if ranks.empty:
         console.print("Nothing to rank: no problem has been finished by every optimizer.")
     elif ranks["p_holm"].notna().any():
         family = "all pairs" if holm == "all" else "the leader's pairs"
-        console.print(f"* worse than the leader at the 5% level (Holm over {family}). Rank 1 is best.", soft_wrap=True)
+        _say(console, f"* worse than the leader at the 5% level (Holm over {family}). Rank 1 is best.")
 
 
 def _summary(ranks: "pd.DataFrame") -> str:

@@ -35,13 +35,17 @@ def export(
     store: Store,
     out: Annotated[Path, Option(help="A .csv, .parquet or .tex file, or a folder.")],
     format: Annotated[
-        str | None, Option(help="csv, parquet, latex or iohprofiler; pdf, svg or png for figures. [default: by suffix]")
+        str | None,
+        Option(
+            help="csv, parquet, latex or iohprofiler; pdf, svg or png for a folder of figures. "
+            "[default: by the file's suffix; csv in a folder]"
+        ),
     ] = None,
     table: Annotated[
         str | None,
         Option(
-            help="runs, errors, ranks, intervals, pairs, ert or aocc; for a sweep also curves, duels, winners, "
-            "crossovers or scores. [default: runs; all in a folder]"
+            help="runs, errors, ranks, intervals, pairs, settings (the parameters, tuned or not), ert or aocc; "
+            "for a sweep also curves, duels, winners, crossovers or scores. [default: runs; all in a folder]"
         ),
     ] = None,
 ) -> None:
@@ -51,6 +55,7 @@ def export(
     Examples:
       hillrace export results/study.db --out runs.csv
       hillrace export results/study.db --format iohprofiler --out ioh
+      hillrace export results/study.db --format png --out figures
     """
     print(f"Wrote {_load(store).export(out, format, table)}")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hillrace.analysis.caveats import irregularities
+from hillrace.analysis.caveats import failed_trials, irregularities
 from hillrace.analysis.contests import Contest
 from hillrace.analysis.dataset import Dataset
 from hillrace.analysis.pairs import against_best
@@ -153,13 +153,21 @@ def _problem_table(contest: Contest, problem: str, cells: pd.DataFrame) -> str:
 
 
 def irregular(dataset: Dataset) -> list[str]:
+    trials = failed_trials(dataset)
+    if trials.empty:
+        return _irregular_runs(dataset, "None: no run")
+    tally = matrix(trials.set_index("optimizer"), "optimizer", "Tuning trials that failed or found no finite value")
+    return [tally, *_irregular_runs(dataset, "After tuning, no test run")]
+
+
+def _irregular_runs(dataset: Dataset, none: str) -> list[str]:
     runs = dataset.runs[dataset.runs["status"] != "imported"]
     if runs.empty:
         return []
     flags = irregularities(runs)
     flags = flags.loc[:, flags.any()]
     if flags.empty:
-        return ["None: no run failed, left the bounds, gave up early, overspent, met a NaN or repeated another."]
+        return [f"{none} failed, left the bounds, gave up early, overspent, met a NaN or repeated another."]
     tally = flags.groupby(runs["optimizer"]).sum()
     tally.insert(0, "all runs", runs["optimizer"].value_counts())
     blocks: list[str] = [matrix(tally.loc[in_order(tally.index)], "optimizer", "Numbers of runs")]
