@@ -97,6 +97,7 @@ def test_the_twin_has_the_constants_of_the_authors_code():
 @pytest.mark.parametrize("plateaus", [False, True])
 def test_ipop_follows_the_formulas(dim, a, b, c, lag, plateaus):
     smooth, lam = ellipsoid(dim), 4 + int(a * math.log(dim))
+    c /= 100 if plateaus else 1  # each plateau widens the search, and clamped points cannot be checked
 
     def fn(x):  # in about one generation of five, most points tie for the best value
         f = smooth(x)
