@@ -151,6 +151,7 @@ def _deal(x: Floats, part: int, dealt: int, size: int, shift: Floats, z: Floats)
     """z = one part of x, less its shift. The first 2·dealt coordinates go to P and Q in turn, then all to one."""
     for j in range(0, size, LANES):
         place = counting_from(j)
-        in_turn = evens(load_within(x, 2 * j + part), load_within(x, 2 * j + part + LANES))
+        at = 2 * min(j, dealt) + part  # even a masked load is slow on a page far past the row
+        in_turn = evens(load_within(x, at), load_within(x, at + LANES))
         own = where(place < dealt, in_turn, load_within(x, dealt + j))
         store(z, j, where(place < size, own - load(shift, j), 0.0))
