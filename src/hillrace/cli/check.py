@@ -18,10 +18,10 @@ def check(
     Example: hillrace check my_de.py:my_de
     """
     from hillrace.api import checkup
-    from hillrace.api.checkup import BUDGET, DIM, RUNS
 
     findings = checkup.check(options.contestant(optimizer)[1], workers, time_limit)
-    print(f"{optimizer}: {RUNS} runs of {BUDGET:,} evaluations on each test function, D = {DIM}")
+    effort = f"{checkup.RUNS} runs of {checkup.BUDGET:,} evaluations"
+    print(f"{optimizer}: {effort} on each test function, D = {checkup.DIM}")
     for question, passed, evidence in findings:
         print(f"{'    ' if passed is None else 'yes ' if passed else 'NO  '} {question}")
         print(textwrap.indent(evidence, " " * 7))

@@ -66,7 +66,8 @@ def call(_: Any, address: Any, record: Any, count: Any) -> Any:
 
 
 @inline
-def _padded(count: int) -> int:
+def padded(count: int) -> int:
+    """The next multiple of LANES."""
     return -(-count // LANES) * LANES
 
 
@@ -77,9 +78,6 @@ def _aligned(size: int) -> Floats:
     return block[start : start + size]
 
 
-padded = _padded  # padded(count): the next multiple of LANES
-
-
 @kernel
 def padded_zeros(rows: int, columns: int) -> Floats:
     """Zeros in rows that are padded to a multiple of LANES and start on cache lines, as `multiply` likes them."""
@@ -88,7 +86,7 @@ def padded_zeros(rows: int, columns: int) -> Floats:
     return block.reshape((rows, padded(columns)))
 
 
-width_of = interpreted(_padded)  # `padded` for Python code
+width_of = interpreted(padded)  # `padded` for Python code
 aligned_empty = interpreted(_aligned)
 
 
