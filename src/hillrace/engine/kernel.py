@@ -15,10 +15,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import types
-from numba.core.registry import CPUDispatcher
 
 from hillrace.engine.cache import cache_folder
+from hillrace.engine.callee import Callee
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,33 +28,8 @@ _ONE_AT_A_TIME = threading.RLock()
 log = logging.getLogger("hillrace")
 
 
-class _Callee(CPUDispatcher):
-    """A compiled function without the wrappers for Python, which would take a third of its compile time."""
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        # Otherwise each integer literal at a call site compiles one more version.
-        plain = types.unliteral
-        found = super().get_call_template(tuple(map(plain, args)), {key: plain(kws[key]) for key in kws})
-        # Only the exact version will do; with a choice, Numba warns that a run's record would pass for a batch's.
-        template, _, folded, _ = found
-        template.cases = [case for case in template.cases if case.args == tuple(folded)]
-        return found
-
-    @functools.cached_property
-    def _from_python(self) -> Any:
-        return numba.njit(**_OPTIONS)(lambda *args: self(*args))
-
-    def __call__(self, *args: Any) -> Any:
-        """Compile a wrapper on demand, so that tests can call any step. The product goes through `entry_point`."""
-        return self._from_python(*args)
-
-    def __reduce__(self) -> str:
-        return self.__qualname__
-
-
 def _callee(function: Function, **options: bool) -> Function:
-    hidden = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, _Callee(function, targetoptions={**_OPTIONS, **hidden, **options}))
+    return cast(Function, Callee(function, **_OPTIONS, **options))
 
 
 def kernel(function: Function) -> Function:
