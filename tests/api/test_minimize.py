@@ -247,3 +247,15 @@ def test_mistakes_are_named_before_any_evaluation(keywords, message):
 @pytest.mark.parametrize(("text", "count"), [("12", 12), ("4*D", 12), ("4 * d", 12), ("1e1D", 30), ("1_0", 10)])
 def test_budgets_as_text(text, count):
     assert hr.minimize(sphere, BOX, budget=text).nfev == count
+
+
+def test_an_optimizers_parameter_may_have_any_name():
+    def corner(task, complete=False, function=0, arguments=0):
+        task(task.upper if complete else task.lower)
+
+    assert hr.minimize(sum, [(0, 1)] * 2, method=corner, budget=1, options={"complete": True}).fun == 2
+
+
+@pytest.mark.parametrize("written", ["1.", "1.0", ".1e1", "+1."])
+def test_a_setting_in_a_name_may_be_written_as_in_python(written):
+    assert hr.method(f"mos(f={written})").options == {"f": 1.0}

@@ -77,7 +77,7 @@ class Method:
         for name, value in options.items():
             if name in self.parameters:
                 value = self.parameters[name].check(value, self.name)
-            elif self.function is None or not _accepts(self.function, **{**self.options, name: value}):
+            elif self.function is None or not _accepts(self.function, {**self.options, name: value}):
                 known = self.parameters if self.function is None else [*inspect.signature(self.function).parameters][1:]
                 raise unknown(f"parameter of {self.name}:", name, known)
             checked[name] = value
@@ -90,7 +90,7 @@ class Method:
     def check_fits(self, dim: int) -> None:
         """Refuse a problem that is too large for this optimizer, or settings that do not go together."""
         if self.function is not None:
-            if not _accepts(self.function, complete=True, **self.values):
+            if not _accepts(self.function, self.values, complete=True):
                 signature = f"{self.name}{inspect.signature(self.function)}"
                 raise TypeError(
                     f"An optimizer takes the task, and has defaults for all else; {signature:.200} does not."
@@ -122,13 +122,18 @@ class Method:
         return Task(run, rng, seed, x0)._drive(functools.partial(self.function, **arguments))
 
 
-def _accepts(function: Callable[..., object], /, complete: bool = False, **arguments: Any) -> bool:
+def _accepts(function: Callable[..., object], arguments: Mapping[str, Any], complete: bool = False) -> bool:
     signature = inspect.signature(function)
     try:
         (signature.bind if complete else signature.bind_partial)(None, **arguments)
     except TypeError:
         return False
     return True
+
+
+def _name(function: object) -> str:
+    named = getattr(function, "func", function)
+    return getattr(named, "__name__", type(named).__name__)
 
 
 def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any) -> Method:
@@ -144,7 +149,7 @@ def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any)
             optimizer = load_reference(optimizer)
     if inspect.isgeneratorfunction(optimizer) or inspect.iscoroutinefunction(optimizer):
         raise TypeError(
-            f"{optimizer.__name__} yields or awaits, but an optimizer is a plain function that calls task(x)."
+            f"{_name(optimizer)} yields or awaits, but an optimizer is a plain function that calls task(x)."
         )
     if isinstance(optimizer, Method):
         chosen = optimizer
@@ -155,8 +160,7 @@ def method(optimizer: "str | Method | Callable[..., object]", /, **options: Any)
             raise unknown(f"preset of {name}:", preset, presets)
         chosen = Method(name, built_in(name).parameters, preset=preset)
     elif callable(optimizer):
-        named = getattr(optimizer, "func", optimizer)
-        chosen = Method(getattr(named, "__name__", type(named).__name__), declared_parameters(optimizer), optimizer)
+        chosen = Method(_name(optimizer), declared_parameters(optimizer), optimizer)
     else:
         raise TypeError(f"An optimizer is a name, a function or a method(...), not {optimizer!r:.80}.")
     return chosen.with_options(options)

@@ -11,11 +11,12 @@ def split_settings(text: str) -> tuple[str, dict[str, Any]]:
     parts = _WITH_SETTINGS.fullmatch(text)
     if parts is None:
         return text, {}
-    settings = {}
+    settings: dict[str, Any] = {}
     for setting in parts["settings"].split(","):
         key, equals, value = (piece.strip() for piece in setting.partition("="))
         if not equals:
-            raise ValueError(f"In {text}, write each setting as key=value with a decimal point, not {setting!r}.")
+            hint = " Numbers take a decimal point." if settings and key.isdigit() else ""
+            raise ValueError(f"In {text}, write each setting as key=value, not {setting!r}.{hint}")
         if key in settings:
             raise ValueError(f"In {text}, {key} is set twice.")
         settings[key] = _value(value)
@@ -26,4 +27,4 @@ def _value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
     except tomllib.TOMLDecodeError:
-        return float(text) if re.fullmatch(r"-?\.\d+", text) else text
+        return float(text) if re.fullmatch(r"[-+]?(\.\d+|\d+\.)([eE][-+]?\d+)?", text) else text
