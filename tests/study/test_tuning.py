@@ -56,6 +56,12 @@ def test_training_problems_can_be_stated():
     assert results.tunings[0].training == {("train1", 2), ("train2", 2)}
 
 
+@pytest.mark.parametrize("procedure", ["default", "paper"])
+def test_only_the_papers_procedure_tunes_a_parameter_without_effect(procedure):
+    best = hr.tune("iabcls", "soco/f1", trials=300, budget=20, procedure=procedure).best
+    assert ("ftol" in best) == (procedure == "paper")
+
+
 def test_landscapes_are_tuned_on_fresh_instances():
     lands = hr.landscapes(3, dim=2, peaks=3, seed=1)
     (tuning,) = hr.compare([guess], lands, runs=1, budget=1, tune=150, workers=0).tunings

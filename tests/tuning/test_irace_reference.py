@@ -12,11 +12,12 @@ from hillrace.tuning.codec import Codec
 from hillrace.tuning.elimination import eliminate, standing
 from hillrace.tuning.expression import Expression
 from hillrace.tuning.irace.parameters import command_line
-from hillrace.tuning.iterated import check_trials, race_settings
+from hillrace.tuning.iterated import check_trials
 from hillrace.tuning.ledger import Ledger, Rows
 from hillrace.tuning.race import Course, run_race
 from hillrace.tuning.rvalues import truth
 from hillrace.tuning.schedule import Schedule
+from hillrace.tuning.settings import race_settings
 
 pytestmark = pytest.mark.filterwarnings("ignore:A condition compares", "ignore:As in irace")
 

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 import hillrace as hr
 from hillrace.engine.params import declared_parameters
-from hillrace.tuning.iterated import describe_schedule, iterated_race, least_trials, race_settings
+from hillrace.tuning.iterated import describe_schedule, iterated_race, least_trials
+from hillrace.tuning.settings import race_settings
 
 every_procedure = pytest.mark.parametrize("procedure", ["default", "irace", "paper"])
 
@@ -224,6 +225,32 @@ def test_a_store_resumes_and_is_not_reused_by_another_cost(tmp_path):
     assert resumed.history.equals(hr.race(mixed_space(), cost, trials=400).history)
     assert len(log.read_text()) == resumed.trials
     assert hr.race(mixed_space(), lambda *_: -1.0, trials=400, store=tmp_path / "journal").history.cost.max() == -1
+
+
+def test_a_store_keeps_the_training_when_test_instances_change(tmp_path):
+    store = tmp_path / "journal.txt"
+    first = hr.race(mixed_space(), cost, range(5), trials=400, store=store, test_instances=[7])
+    hr.race(mixed_space(), cost, range(5), trials=400, store=store, test_instances=[8, 9])
+    assert len(store.read_text().splitlines()) == 1 + first.trials + 1 + 2
+
+
+@pytest.mark.parametrize("procedure", ["irace", "paper"])
+def test_known_configurations_race_on_while_trials_remain(procedure):
+    space = hr.Space().integer("a", 1, 10).integer("b", 1, 10)
+    result = hr.race(space, lambda c, _, seed: c["a"] + c["b"] + 9 * noise(c, seed), trials=3000, procedure=procedure)
+    assert result.trials > 2700
+
+
+@pytest.mark.parametrize(("allowed", "message"), [("2", "compares the number k with text"), ([], "one or more values")])
+def test_a_condition_that_can_never_hold_is_refused(allowed, message):
+    with pytest.raises(ValueError, match=message):
+        hr.race(hr.Space().integer("k", 1, 3).real("x", 0, 1, when={"k": allowed}), cost, trials=300)
+
+
+def test_a_condition_may_hold_a_numpy_number():
+    space = hr.Space().integer("k", 1, 3).real("x", 0, 1, when={"k": np.int64(2)})
+    tried = hr.race(space, lambda c, *_: c.get("x", 1), trials=300).history.config
+    assert {config["k"] for config in tried if "x" in config} == {2}
 
 
 def test_an_initial_configuration_may_lie_outside_the_range_and_win():

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from hillrace.cli.scenario import run_scenario
+from hillrace.tuning.irace.runner import TargetRunner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the runners are shell scripts, watched through /proc")
 
@@ -89,6 +90,24 @@ def test_a_second_run_replays_but_an_edit_starts_afresh_and_overwrites_nothing(p
     assert abs(second.best["x"] - 80) < 10
     assert len(calls(scenario)) == first.trials + second.trials
     assert elites.read_text() == written != elites.with_name("elites-2.csv").read_text()
+
+
+def test_test_instances_added_later_repeat_no_training_run(project):
+    trials = run_scenario(project()).trials
+    scenario = project(scenario='testInstancesFile = "instances.txt"\ntestNbElites = 1')
+    run_scenario(scenario)
+    assert sorted(line.split()[1] for line in calls(scenario)[trials:]) == ["1t", "2t"]
+
+
+def test_an_apostrophe_in_a_value_leaves_the_other_quotes_alone():
+    command = TargetRunner(Path("run"), Path()).command(1, "2", 3, "'my folder/a'", "--name it's")
+    assert command == ["run", "1", "2", "3", "my folder/a", "--name", "it's"]
+
+
+def test_a_mistyped_field_in_the_launchers_arguments_is_refused(project):
+    keys = 'targetRunnerLauncher = "sh"\ntargetRunnerLauncherArgs = "{targetRunner} {targetRunnerArg}"'
+    with pytest.raises(ValueError, match=r"targetRunnerLauncherArgs.*targetRunnerArg"):
+        run_scenario(project(scenario=keys))
 
 
 def test_killed_in_its_second_race_it_resumes_and_leaves_no_runner(project, tmp_path):

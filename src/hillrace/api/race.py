@@ -9,8 +9,11 @@ from typing import Any
 
 from hillrace.engine.checks import whole_number
 from hillrace.tuning.batches import Batches, TrialFailure
-from hillrace.tuning.iterated import Trial, TuningResult, check_trials, iterated_race, race_settings
+from hillrace.tuning.iterated import check_trials, iterated_race
 from hillrace.tuning.journal import open_journal
+from hillrace.tuning.ledger import Trial
+from hillrace.tuning.result import TuningResult
+from hillrace.tuning.settings import race_settings
 from hillrace.tuning.space import Space
 from hillrace.tuning.workers import Cost, Workers, call
 
@@ -60,7 +63,9 @@ def race(
         if store is not None:
             from hillrace.study.identity import Identity  # it imports Numba
 
-            journal = stack.enter_context(open_journal(Path(store), Identity((cost, everything)).digest))
+            # Other test instances must not cost the training its trials.
+            digests = [Identity((cost, part)).digest for part in (training, everything)]
+            journal = stack.enter_context(open_journal(Path(store), lambda t: digests[t.instance >= len(training)]))
         run = stack.enter_context(Workers(cost, everything, workers)) if workers > 1 else None
         outcome = run or functools.partial(call, cost, everything)
 
@@ -82,7 +87,10 @@ def race(
             n_test_instances=len(testing),
         )
     if batches.last_failure:
-        warnings.warn(f"{result.failures} of {result.trials} trials failed. {batches.last_failure}", stacklevel=2)
+        failed = f"{result.failures} of {result.trials} trials"
+        if result.test is not None:
+            failed += f" and {result.test['cost'].isna().sum()} of {len(result.test)} test runs"
+        warnings.warn(f"{failed} failed. {batches.last_failure}", stacklevel=2)
     return result
 
 

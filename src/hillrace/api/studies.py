@@ -22,10 +22,10 @@ from hillrace.study.description import (
 )
 from hillrace.study.parcel import Parcel
 from hillrace.study.session import Execution, open_session
-from hillrace.study.training import run_tunings, tuning_space
+from hillrace.study.training import run_tunings
 
 if TYPE_CHECKING:
-    from hillrace.tuning.iterated import TuningResult
+    from hillrace.tuning.result import TuningResult
 
 
 def compare(
@@ -115,7 +115,7 @@ def tune(
     contestant, seed = Parcel(method(optimizer)), whole_number("seed", seed, 0)
     wish = Tuning(trials, procedure=procedure, settings=table("settings", settings))
     training = make_training(wish, gather_problems(problems, dim, shifts), budget)
-    if not (space := tuning_space(contestant.content)).names:
+    if not (space := training.space_of(contestant)).names:
         raise ValueError(
             f"{contestant.content.label} has nothing to tune. Declare a parameter, as in "
             "F: Annotated[float, hillrace.Param(tune=(0.1, 1))] = 0.5."

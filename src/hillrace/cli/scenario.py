@@ -1,5 +1,6 @@
 """Running an irace project from its scenario file."""
 
+import hashlib
 import json
 import shlex
 import sys
@@ -14,8 +15,10 @@ from hillrace.tuning.dimension import Config
 from hillrace.tuning.irace.parameters import command_line
 from hillrace.tuning.irace.runner import digest, words
 from hillrace.tuning.irace.scenario import Scenario, read_scenario
-from hillrace.tuning.iterated import Trial, TuningResult, check_trials, describe_schedule, iterated_race, least_trials
+from hillrace.tuning.iterated import check_trials, describe_schedule, iterated_race, least_trials
 from hillrace.tuning.journal import open_journal
+from hillrace.tuning.ledger import Trial
+from hillrace.tuning.result import TuningResult
 
 _FAILURES_SHOWN = 5
 
@@ -68,7 +71,11 @@ def _tune(scenario: Scenario, journal_path: Path, trials: int, seed: int, worker
         print(printable(f"# Race {race}: {spent}/{trials} trials; best {command_line(scenario.space, leader)}"))
         sys.stdout.flush()
 
-    with open_journal(journal_path, _identity(scenario)) as journal, guard() as watchdog:
+    digests = [_identity(scenario, part) for part in (scenario.instances, scenario.instances + scenario.test_instances)]
+    with (
+        open_journal(journal_path, lambda trial: digests[trial.instance >= len(scenario.instances)]) as journal,
+        guard() as watchdog,
+    ):
 
         def measure(trial: Trial) -> float:
             return scenario.runner.cost(_command(scenario, trial), watchdog)
@@ -100,16 +107,14 @@ def _command(scenario: Scenario, trial: Trial) -> list[str]:
     return scenario.runner.command(trial.config_id, instance_id, trial.seed, instance, switches)
 
 
-def _identity(scenario: Scenario) -> str:
-    """All that decides a run's cost apart from the trial itself, as far as it can be seen from here."""
-    instances = scenario.instances + scenario.test_instances
+def _identity(scenario: Scenario, instances: list[str]) -> str:
+    """All that decides the cost of a run on these instances, apart from the trial, as far as can be seen from here."""
     files = scenario.runner.files_among([word for instance in instances for word in words(instance)])
-    return json.dumps(
-        [
-            sorted((key, value) for key, value in scenario.values.items() if key != "parallel"),
-            [(name, dimension.switch) for name, dimension in scenario.space.dimensions.items()],
-            instances,
-            [digest(file) for file in dict.fromkeys(files)],
-            scenario.runner.fingerprint(),
-        ]
-    )
+    parts = [
+        sorted(item for item in scenario.values.items() if item[0].startswith(("target", "execDir", "digits"))),
+        [(name, dimension.switch) for name, dimension in scenario.space.dimensions.items()],
+        instances,
+        [digest(file) for file in dict.fromkeys(files)],
+        scenario.runner.fingerprint(),
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

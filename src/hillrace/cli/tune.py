@@ -62,7 +62,7 @@ def tune(
     trials = 5000 if trials is None else trials
     result = studies.tune(chosen, on, trials=trials, dim=dim, budget=budget, seed=seed or 0, **common)
     if not dry_run:
-        space = tuning_space(chosen)
+        space = tuning_space(chosen, procedure)
         print(f"# Wrote {', '.join(file.name for file in write_result(result, space, out))} to {out}.")
         print_elites(result, space)
         winner = ", ".join(f"{name}={value}" for name, value in {**chosen.options, **result.best}.items())

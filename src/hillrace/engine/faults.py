@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
+HOPELESS = 30  # when this many trials fail before one succeeds, the fault is in the set-up, not the configurations
 
 
 class EveryRunFails(RuntimeError):

@@ -34,6 +34,7 @@ class Optimizer:
         revision: Raise it with any change that alters results, also in a shared step, so that stored runs are redone.
         presets: Named sets of parameter values.
         notes: What results must say about a preset, or under "" about the defaults.
+        inert: Parameters without effect. Only the paper's tuning procedure spends trials on them.
         most_dimensions: Problems with more variables are refused.
         check: Raises ValueError if `(params, dim)` do not go together or would take too much memory.
     """
@@ -44,6 +45,7 @@ class Optimizer:
     revision: int
     presets: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
     notes: Mapping[str, str] = field(default_factory=dict)
+    inert: tuple[str, ...] = ()
     most_dimensions: int = MOST_DIMENSIONS
     check: Callable[[Any, int], None] | None = None
     journal: Journal | None = None

@@ -40,7 +40,7 @@ from hillrace.optimizers.members import (
 from hillrace.optimizers.mtsls1 import mtsls1
 from hillrace.optimizers.population import random_index
 
-_INERT = "Has no effect, as Mtsls1 takes no tolerance. It is here because Liao et al. tuned it."
+_INERT = "Has no effect, as Mtsls1 takes no tolerance. Only Liao et al.'s procedure tunes it."
 
 
 class IabclsParams(NamedTuple):
@@ -146,4 +146,5 @@ OPTIMIZER = Optimizer(
         "tcec": {"initp": 20, "g": 3, "Fmax": 97, "rf": -1.327, "limit": 52, "lsF": 18, "ftol": -0.1455, "lsItr": 33},
         "tsoco": {"initp": 6, "g": 4, "Fmax": 68, "rf": -4.737, "limit": 76, "lsF": 9, "ftol": -5.708, "lsItr": 51},
     },
+    inert=("ftol",),
 )

@@ -15,7 +15,7 @@ from hillrace.study.plan import Cell
 from hillrace.study.session import Execution, Session
 from hillrace.study.store import Store
 from hillrace.study.testing import missing_runs, run_tests
-from hillrace.study.training import Training, run_tunings, tuning_space
+from hillrace.study.training import Training, run_tunings
 
 log = logging.getLogger("hillrace")
 
@@ -37,7 +37,7 @@ def conduct(study: Study, session: Session, record: dict[str, Any]) -> None:
     for training in study.trainings:
         for label, method in study.contestants.items():
             entry = _Entry(label, f"tuned:{training.name}", method, {}, "has nothing to tune")
-            if tuning_space(method.content).names:
+            if training.space_of(method).names:
                 waiting[len(entries)], entry = training, entry._replace(changes=None, note="")
             entries.append(entry)
 
@@ -98,7 +98,7 @@ def preview(study: Study, execution: Execution) -> str:
         from hillrace.tuning.iterated import describe_schedule
 
         for label, method in study.contestants.items():
-            if (space := tuning_space(method.content)).names:
+            if (space := training.space_of(method)).names:
                 lines += ["", f"Tuning {label} on {training.in_words}, then {sum(study.runs):,} runs of its winner."]
                 lines.append(describe_schedule(space, training.trials, training.settings, len(training.problems)))
     return "\n".join(lines)

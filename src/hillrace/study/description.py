@@ -13,7 +13,7 @@ from hillrace.problems import catalog
 from hillrace.problems.problem import Problem
 from hillrace.study.budget import evaluations
 from hillrace.study.parcel import Parcel
-from hillrace.study.training import Training, tuning_space
+from hillrace.study.training import Training
 
 DEFAULT_DIM = 10
 MOST_RUNS = 10**7  # in one study
@@ -83,10 +83,10 @@ def describe_study(
 def check_contestant(contestant: Parcel, problems: Sequence[Parcel], trainings: Sequence[Training]) -> None:
     for dim in {parcel.content.dim for parcel in (*problems, *(p for t in trainings for p in t.problems))}:
         contestant.content.check_fits(dim)
-    if trainings and (space := tuning_space(contestant.content)).names:
-        from hillrace.tuning.iterated import check_trials
+    for training in trainings:
+        if (space := training.space_of(contestant)).names:
+            from hillrace.tuning.iterated import check_trials
 
-        for training in trainings:
             try:
                 check_trials(space, training.trials, training.settings, len(training.problems))
             except ValueError as fault:
@@ -155,7 +155,7 @@ def _expand(given: Any, dims: Sequence[int], shifts: Folder) -> Iterator[Problem
 
 
 def make_training(wish: Tuning, problems: Sequence[Parcel], budget: Budget, name: str | None = None) -> Training:
-    from hillrace.tuning.iterated import race_settings
+    from hillrace.tuning.settings import race_settings
 
     budgets = [evaluations(budget if wish.budget is None else wish.budget, parcel.content) for parcel in problems]
     name = wish.name or name or "+".join(dict.fromkeys(parcel.content.suite for parcel in problems))

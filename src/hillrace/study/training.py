@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hillrace.engine.faults import EveryRunFails
+from hillrace.engine.faults import HOPELESS, EveryRunFails
 from hillrace.optimizers.method import Method
 from hillrace.study.backlog import Job
 from hillrace.study.outcome import Outcome
@@ -17,11 +17,12 @@ from hillrace.study.session import Session, failure_story
 from hillrace.study.store import cost_of
 
 if TYPE_CHECKING:
-    from hillrace.tuning.iterated import RaceSettings, Trial, TuningResult
+    from hillrace.tuning.ledger import Trial
+    from hillrace.tuning.result import TuningResult
+    from hillrace.tuning.settings import RaceSettings
     from hillrace.tuning.space import Space
 
 log = logging.getLogger("hillrace")
-_FAILURES_TO_STOP = 32
 _CTRL_C_SECONDS = 0.1
 
 
@@ -35,17 +36,21 @@ class Training:
     trials: int
     settings: "RaceSettings"
 
+    def space_of(self, method: Parcel) -> "Space":
+        return tuning_space(method.content, self.settings.procedure)
+
     @property
     def in_words(self) -> str:
         dims = sorted({parcel.content.dim for parcel in self.problems})
         return f"{self.name}, D = {', '.join(map(str, dims))}"
 
 
-def tuning_space(method: Method) -> "Space":
+def tuning_space(method: Method, procedure: str) -> "Space":
     """The tunable parameters, apart from those that the user has set."""
     from hillrace.tuning.space import Space
 
-    held = [name for name, parameter in method.parameters.items() if name in method.options or not parameter.tunable]
+    skipped = {*method.options, *(() if method.function or procedure == "paper" else method.optimizer.inert)}
+    held = [name for name, parameter in method.parameters.items() if name in skipped or not parameter.tunable]
     return Space.from_declarations(method.parameters, {name: method.values[name] for name in held})
 
 
@@ -68,14 +73,22 @@ class _Tuning:
         self._some_work, self._last_to_fail = False, ""
 
     def run(self) -> "TuningResult | None":
-        from hillrace.tuning.iterated import AllFailed, iterated_race
+        from hillrace.tuning.iterated import iterated_race
+        from hillrace.tuning.ledger import AllFailed
 
-        space, training = tuning_space(self._method.content), self._training
+        space, training = self._training.space_of(self._method), self._training
         default = {name: value for name, value in self._method.content.active.items() if name in space.names}
-        effort = {"trials": training.trials, "seed": self._seed, "settings": training.settings}
         initial = [default] if training.settings.seed_default else []
         try:
-            return iterated_race(space, self._costs, len(training.problems), initial=initial, **effort)  # type: ignore[arg-type]
+            return iterated_race(
+                space,
+                self._costs,
+                len(training.problems),
+                trials=training.trials,
+                seed=self._seed,
+                settings=training.settings,
+                initial=initial,
+            )
         except AllFailed:
             log.warning(
                 "%s could not be tuned on %s: every configuration failed or found no finite value, the last on %s. "
@@ -107,7 +120,7 @@ class _Tuning:
                 self._some_work = True
                 return self._keep(job, outcome)
             failures.append((job, outcome))
-            first = min(_FAILURES_TO_STOP, len(missing))
+            first = min(HOPELESS, len(missing))
             if not self._some_work and sum(failed.position < first for failed, _ in failures) == first:
                 raise EveryRunFails(
                     f"The first trials all failed, so the tuning stopped. {failure_story(job, outcome)}"

@@ -6,11 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from types import TracebackType
 from typing import Self
 
+from hillrace.engine.faults import HOPELESS
 from hillrace.tuning.journal import Journal
 from hillrace.tuning.ledger import AllFailed, Trial
-
-# When this many trials fail before one succeeds, the fault is in the set-up and not in the configurations.
-_HOPELESS = 30
 
 
 class TrialFailure(Exception):
@@ -49,8 +47,8 @@ class Batches:
                 self.last_failure = reason
                 self._on_failure(reason)
             self._done, self._crashed = self._done + 1, self._crashed + math.isnan(cost)
-            if self._done == self._crashed == _HOPELESS:
-                raise AllFailed(f"The first {_HOPELESS} trials all failed.")
+            if self._done == self._crashed == HOPELESS:
+                raise AllFailed(f"The first {HOPELESS} trials all failed.")
         return costs
 
     def _run(self, trial: Trial) -> tuple[float, str]:

@@ -12,24 +12,12 @@ from hillrace.engine.checks import whole_number
 from hillrace.tuning.codec import Codec
 from hillrace.tuning.dimension import Config, Floats
 from hillrace.tuning.guided import GuidedTuner
-from hillrace.tuning.ledger import AllFailed, CostBatch, Ledger, Rows, Trial, draw_seeds
+from hillrace.tuning.ledger import CostBatch, Ledger, Rows, Trial, draw_seeds
 from hillrace.tuning.plain import Tuner
 from hillrace.tuning.result import TuningResult, history_table
 from hillrace.tuning.schedule import Schedule, make_schedule
-from hillrace.tuning.settings import RaceSettings, race_settings
+from hillrace.tuning.settings import RaceSettings
 from hillrace.tuning.space import Space
-
-__all__ = [
-    "AllFailed",
-    "RaceSettings",
-    "Trial",
-    "TuningResult",
-    "check_trials",
-    "describe_schedule",
-    "iterated_race",
-    "least_trials",
-    "race_settings",
-]
 
 MOST_TRIALS = 10**7
 

@@ -5,7 +5,7 @@ import json
 import math
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -20,10 +20,10 @@ _ENTRY = re.compile(rb"^([0-9a-f]{32}) (retry|nan|-?inf|-?[0-9.]+(?:e[+-][0-9]+)
 
 
 class Journal:
-    """Costs by trial. `identity` stands for all else that decides a cost: under another, nothing is reused."""
+    """Costs by trial. `identity(trial)` stands for all else that decides its cost: under another, it is not reused."""
 
-    def __init__(self, file: IO[bytes], identity: str) -> None:
-        self._file, self._identity = file, hashlib.sha256(identity.encode()).hexdigest()
+    def __init__(self, file: IO[bytes], identity: Callable[[Trial], str]) -> None:
+        self._file, self._identity = file, identity
         self._lock = threading.RLock()
         self._failures: set[bytes] = set()
         self._keeps_failures = True
@@ -57,7 +57,7 @@ class Journal:
             self._append(b"".join(key + b" retry .\n" for key in sorted(self._failures)))
 
     def _key(self, trial: Trial) -> bytes:
-        return hashlib.sha256(json.dumps([self._identity, *trial]).encode()).hexdigest()[:32].encode()
+        return hashlib.sha256(json.dumps([self._identity(trial), *trial]).encode()).hexdigest()[:32].encode()
 
     def _append(self, data: bytes) -> None:
         with self._lock:
@@ -66,7 +66,7 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: Path, identity: str) -> Iterator[Journal]:
+def open_journal(path: Path, identity: Callable[[Trial], str]) -> Iterator[Journal]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(f"{path}.lock").acquire(timeout=0)

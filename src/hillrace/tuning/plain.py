@@ -31,12 +31,13 @@ class Tuner:
     def run(self, initial: Sequence[Floats], on_race: Callable[[], None]) -> None:
         while plan := self.plan():
             newcomers = self.offspring(plan) if self.elites else self.first_candidates(plan.size, initial)
-            # A small space runs out of configurations to try.
-            if all(self.ledger.costs[c] for c in newcomers):
+            if not newcomers:  # a small space runs out of configurations to try
                 break
-            self.ledger.race += 1
+            self.ledger.race, remaining = self.ledger.race + 1, self.ledger.remaining
             self.conclude(self.race(newcomers, plan))
             on_race()
+            if self.ledger.remaining == remaining:  # or, with deterministic costs, of runs to make
+                break
         if self.settings.post_selection and self.settings.elitist and self.ledger.remaining // self.settings.E > 1:
             self.ledger.race += 1
             self.conclude(self.last_race())

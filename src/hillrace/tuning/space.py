@@ -133,6 +133,8 @@ class Space:
             for value in values:
                 if levels and value not in levels:
                     raise unknown(f"value of {name} in the condition of {owner.name}:", value, map(repr, levels))
+                if not levels and isinstance(value, str):
+                    raise ValueError(f"The condition of {owner.name} compares the number {name} with text, {value!r}.")
 
     def _known(self, names: Iterable[str], where: str) -> None:
         for name in names:
@@ -190,5 +192,10 @@ def _condition(when: When) -> Expression | OneOf | None:
         return Expression(when)
     if when is not None and not isinstance(when, Mapping):
         raise TypeError(f'when must be a dict such as {{"solver": ["sgd"]}} or an expression, not {when!r}.')
-    allowed = {name: (v,) if isinstance(v, Value) else tuple(v) for name, v in (when or {}).items()}
+    allowed = {
+        name: _levels(
+            f"{name} in a condition", dict.fromkeys(v if isinstance(v, Iterable) and not isinstance(v, str) else [v])
+        )
+        for name, v in (when or {}).items()
+    }
     return OneOf(allowed) if allowed else None

@@ -25,23 +25,29 @@ _PROGRAM_SUFFIXES = (".py", ".r", ".sh", ".jar", ".jl", ".m", ".pl", ".rb", ".js
 _MOST_OUTPUT = 4000
 
 
-def checked_template(template: str) -> str:
+def checked_template(key: str, template: str) -> str:
     fields = _FIELD.findall(template)
     for field in fields:
         if field not in _FIELDS:
-            raise unknown("field in targetCmdline:", field, _FIELDS)
+            raise unknown(f"field in {key}:", field, _FIELDS)
     for field in ("seed", "instance", "targetRunnerArgs"):
         if field not in fields:
-            raise ValueError(f"targetCmdline must contain {{{field}}}.")
+            raise ValueError(f"{key} must contain {{{field}}}.")
     return template
 
 
 def words(line: str) -> list[str]:
-    """Split as a shell would, but expand nothing. A lone apostrophe is an ordinary character."""
+    """Split as a shell would, but expand nothing."""
+    return shlex.split(_balanced(line))
+
+
+def _balanced(text: str) -> str:
+    """In text whose quotes do not pair up, they are ordinary characters."""
     try:
-        return shlex.split(line)
+        shlex.split(text)
     except ValueError:
-        return line.split()
+        return shlex.join(text.split())
+    return text
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class TargetRunner:
 
     def command(self, config_id: int, instance_id: str, seed: int, instance: str, switches: str) -> list[str]:
         texts = (str(config_id), instance_id, str(seed), instance, "", switches, shlex.quote(str(self.path)))
-        fields = dict(zip(_FIELDS, texts, strict=True))
+        fields = dict(zip(_FIELDS, map(_balanced, texts), strict=True))
         arguments = words(_FIELD.sub(lambda found: fields.get(found[1], found[0]), self.template))
         if self.launcher and "{targetRunner}" in self.template:
             return [self.launcher, *arguments]

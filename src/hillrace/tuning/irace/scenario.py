@@ -107,6 +107,7 @@ def read_scenario(path: Path, procedure: str = "default") -> Scenario:
     template = values.get("targetCmdline", DEFAULT_COMMAND_LINE)
     if "targetRunnerLauncherArgs" in values:
         template = values["targetRunnerLauncherArgs"].replace("{targetRunnerArgs}", template)
+        checked_template("targetRunnerLauncherArgs", template)
     runner = TargetRunner(
         required("targetRunner", "target-runner"),
         folder=required("execDir", "."),
@@ -170,7 +171,7 @@ def _checked(key: str, value: Any) -> Any:
     if key in _TEXTS:
         if not isinstance(value, str):
             raise ValueError(f"{key} must be text in quotes, not {value}.")
-        return checked_template(value) if key == "targetCmdline" else value
+        return checked_template(key, value) if key == "targetCmdline" else value
     number = as_number({"TRUE": True, "FALSE": False}.get(value, value))
     value = value if number is None else number
     if key in _REFUSED and value != 0:
