@@ -25,7 +25,7 @@ from hillrace.optimizers.cma_rates import (
     Offspring,
     active_rates,
     affordable,
-    first_size,
+    first_lambda,
 )
 from hillrace.optimizers.cma_stops import Stop, Tolerances, reason_to_stop
 from hillrace.optimizers.population import rank_order
@@ -47,7 +47,7 @@ class BipopParams(NamedTuple):
 
 @kernel
 def bipop_cma_es(run: Record, p: BipopParams, rng: Generator) -> None:
-    lam_first = lam_large = affordable(run, float(first_size(run.dim, p.a)))
+    lam_first = lam_large = affordable(run, float(first_lambda(run.dim, p.a)))
     spent_small, spent_large = _descend(run, p, rng, lam_first, p.c, run.budget), 0
     while not exhausted(run):
         if spent_small < spent_large:

@@ -10,7 +10,7 @@ from hillrace.engine.memory import Floats, Record
 from hillrace.engine.params import Param
 
 MOST_DIMENSIONS = 2000  # here one decomposition takes seconds, during which the run cannot be stopped
-_MOST_NUMBERS = 2**24  # in one generation: 128 MB
+_MOST_IN_GENERATION = 2**24  # numbers: 128 MB
 
 Offspring = Annotated[float, Param("Offspring at first: λ = 4 + ⌊a ln D⌋.", valid=(0, 100), tune=(1, 10))]
 Parents = Annotated[float, Param("Parents: μ = ⌊λ / b⌋, at least 1.", valid=(1, 100), tune=(1, 5))]
@@ -36,14 +36,14 @@ class Rates(NamedTuple):
 
 
 @inline
-def first_size(dim: int, a: float) -> int:
+def first_lambda(dim: int, a: float) -> int:
     return 4 + int(a * math.log(dim))
 
 
 @inline
 def affordable(run: Record, lam: float) -> int:
     """⌊λ⌋, within a limit on memory. A generation that the budget cuts short is the last, so it too can be smaller."""
-    return max(4, int(min(lam, run.budget - run.nfev, _MOST_NUMBERS // run.width)))
+    return max(4, int(min(lam, run.budget - run.nfev, _MOST_IN_GENERATION // run.width)))
 
 
 @kernel

@@ -90,8 +90,3 @@ def normal_in_unit_range(rng: Generator, mean: float, deviation: float) -> float
         value = mean + deviation * rng.standard_normal()
         if 0.0 <= value <= 1.0:
             return value
-
-
-@inline
-def gain(before: float, after: float) -> float:
-    return min(before - after, MOST_GAIN) if after < before else 0.0

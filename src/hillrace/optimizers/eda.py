@@ -20,7 +20,7 @@ from hillrace.optimizers.base import Journal, Optimizer
 from hillrace.optimizers.eda_models import Gaussian, Structure, draw, fit, new_gaussian
 from hillrace.optimizers.population import copy_point, rank_order
 
-_MOST_NUMBERS = 2**25  # in the population: 256 MB
+_MOST_IN_POPULATION = 2**25  # numbers: 256 MB
 _MOST_COUPLED_DIMENSIONS = 5000  # a covariance of 200 MB
 
 
@@ -117,6 +117,6 @@ def declare(summary: str, search: Callable[[Any, Any, Generator], None], structu
 
 
 def _check_memory(p: EdaParams, dim: int) -> None:
-    most = _MOST_NUMBERS // width_of(dim)
+    most = _MOST_IN_POPULATION // width_of(dim)
     if p.population > most:
         raise ValueError(f"With {dim:,} variables, population must be at most {most:,}, not {p.population:,}.")

@@ -24,7 +24,7 @@ from hillrace.optimizers.cma_rates import (
     Parents,
     affordable,
     classic_rates,
-    first_size,
+    first_lambda,
 )
 from hillrace.optimizers.cma_stops import Stop, classic_tolerances, reason_to_stop
 
@@ -47,7 +47,7 @@ class IpopParams(NamedTuple):
 @kernel
 def ipop_cma_es(run: Record, p: IpopParams, rng: Generator) -> None:
     tolerances = classic_tolerances(10.0**p.e, 10.0**p.f, 10.0**p.g)
-    start, lam = np.empty(run.dim), affordable(run, float(first_size(run.dim, p.a)))
+    start, lam = np.empty(run.dim), affordable(run, float(first_lambda(run.dim, p.a)))
     while not exhausted(run):
         draw_point(run, rng, start)
         evaluate(run, start)

@@ -15,7 +15,7 @@ from hillrace.engine.memory import Floats, Indices, Record, padded_zeros
 from hillrace.engine.params import Param
 from hillrace.engine.referee import evaluate_all, exhausted
 from hillrace.optimizers.base import Optimizer
-from hillrace.optimizers.de import add_difference, cross_binomial, gain, halve_outside, keep_no_worse
+from hillrace.optimizers.de import add_difference, cross_binomial, halve_outside, keep_no_worse
 from hillrace.optimizers.draws import other_index, third_index
 from hillrace.optimizers.footprint import check_footprint
 from hillrace.optimizers.population import copy_point, random_index, rank_order
@@ -25,6 +25,7 @@ from hillrace.optimizers.success_history import (
     FirstSize,
     drop_worst,
     first_size,
+    gain,
     including,
     lehmer_mean,
     new_ranking,

@@ -16,7 +16,7 @@ from hillrace.engine.memory import Floats, Indices, Record, padded_zeros
 from hillrace.engine.params import Param
 from hillrace.engine.referee import evaluate_all, exhausted
 from hillrace.optimizers.base import Optimizer
-from hillrace.optimizers.de import add_difference, cross_binomial, gain, normal_in_unit_range, redraw_outside
+from hillrace.optimizers.de import add_difference, cross_binomial, normal_in_unit_range, redraw_outside
 from hillrace.optimizers.draws import exponential_rank, other_index, third_index
 from hillrace.optimizers.footprint import check_footprint
 from hillrace.optimizers.population import copy_point, random_index, rank_order
@@ -28,6 +28,7 @@ from hillrace.optimizers.success_history import (
     Ranking,
     drop_worst,
     first_size,
+    gain,
     including,
     lehmer_mean,
     new_ranking,

@@ -34,13 +34,13 @@ from hillrace.optimizers.cma_rates import (
     Parents,
     Rates,
     classic_rates,
-    first_size,
+    first_lambda,
 )
 from hillrace.optimizers.cma_stops import Stop, classic_tolerances, reason_to_stop
 from hillrace.optimizers.population import best_index, copy_point, random_index, worst_index
 from hillrace.optimizers.steady_state_ga import choose_parents, cross_blx, mutate_bga, squared_distance
 
-_MOST_NUMBERS = 2**28  # in all chains together: 2 GB, were every member to have one
+_MOST_IN_CHAINS = 2**28  # numbers: 2 GB, were every member to have one
 _NO_CHAIN, _OPEN, _ENDED = range(3)  # a chain ends when a stop rule of CMA-ES holds
 
 
@@ -62,7 +62,7 @@ class MaParams(NamedTuple):
     lag: Lag = DEFAULT_LAG
 
 
-class Members(NamedTuple):
+class Population(NamedTuple):
     x: Floats
     f: Floats
     spent: Indices  # 1 once a link has failed to improve the member
@@ -72,9 +72,9 @@ class Members(NamedTuple):
 
 @kernel
 def ma_lsch_cma(run: Record, p: MaParams, rng: Generator) -> None:
-    lam, children, least_gain = first_size(run.dim, p.a), int(p.ils * p.r / (1 - p.r)), 10.0 ** float(p.th)
+    lam, children, least_gain = first_lambda(run.dim, p.a), int(p.ils * p.r / (1 - p.r)), 10.0 ** float(p.th)
     rates, generation = classic_rates(run.dim, lam, p.b), new_generation(run.dim, lam)
-    members, point = _new_members(run, p.p), padded_zeros(1, run.dim)[0]
+    members, point = _new_population(run, p.p), padded_zeros(1, run.dim)[0]
     chains = [new_descent(run, point, p.c, lam)] * p.p
     _redraw(run, rng, members, 0)
     _breed(run, rng, members, p.pmut, children - p.p, point)
@@ -99,16 +99,16 @@ def ma_lsch_cma(run: Record, p: MaParams, rng: Generator) -> None:
 
 
 @kernel
-def _new_members(run: Record, size: int) -> Members:
+def _new_population(run: Record, size: int) -> Population:
     (lower, upper), inverse_sides = start_range(run), padded_zeros(1, run.dim)[0]
     for j in range(run.dim):
         inverse_sides[j] = 1 / (upper[j] - lower[j])
     flags = np.empty((2, size), np.int64)
-    return Members(padded_zeros(size, run.dim), np.empty(size), flags[0], flags[1], inverse_sides)
+    return Population(padded_zeros(size, run.dim), np.empty(size), flags[0], flags[1], inverse_sides)
 
 
 @step
-def _redraw(run: Record, rng: Generator, members: Members, first: int) -> None:
+def _redraw(run: Record, rng: Generator, members: Population, first: int) -> None:
     for i in range(first, len(members.f)):
         draw_point(run, rng, members.x[i])
         members.spent[i], members.chain[i] = 0, _NO_CHAIN
@@ -116,7 +116,7 @@ def _redraw(run: Record, rng: Generator, members: Members, first: int) -> None:
 
 
 @inline
-def _restart(run: Record, rng: Generator, members: Members) -> None:
+def _restart(run: Record, rng: Generator, members: Population) -> None:
     """Only the best member stays, without its chain."""
     best = best_index(members.f)
     copy_point(members.x[best], members.x[0])
@@ -125,7 +125,7 @@ def _restart(run: Record, rng: Generator, members: Members) -> None:
 
 
 @step
-def _breed(run: Record, rng: Generator, members: Members, pmut: float, children: int, child: Floats) -> None:
+def _breed(run: Record, rng: Generator, members: Population, pmut: float, children: int, child: Floats) -> None:
     """The genetic phase: each child in turn replaces the worst member, if it is better."""
     x, f, worst = members.x, members.f, worst_index(members.f)
     for _ in range(children):
@@ -143,7 +143,7 @@ def _breed(run: Record, rng: Generator, members: Members, pmut: float, children:
 
 
 @inline
-def _best_unspent(members: Members) -> int:
+def _best_unspent(members: Population) -> int:
     best = -1
     for i in range(len(members.f)):
         if not members.spent[i] and (best < 0 or members.f[i] < members.f[best]):
@@ -152,7 +152,7 @@ def _best_unspent(members: Members) -> int:
 
 
 @inline
-def _first_step(p: MaParams, members: Members, i: int) -> float:
+def _first_step(p: MaParams, members: Population, i: int) -> float:
     if p.neighbour == 0:
         return p.c
     nearest = math.inf
@@ -189,10 +189,10 @@ def _keep_better(x: Floats, value: float, best: Floats, least: float) -> float:
 
 
 def _check(p: MaParams, dim: int) -> None:
-    lam = interpreted(first_size)(dim, p.a)
+    lam = interpreted(first_lambda)(dim, p.a)
     if p.ils <= lam:
-        raise ValueError(f"ma-lsch-cma's ils must exceed one generation of CMA-ES, here {lam} points, not be {p.ils}.")
-    most = _MOST_NUMBERS // (2 * width_of(dim) ** 2)
+        raise ValueError(f"ma-lsch-cma's ils must exceed one generation of CMA-ES, here {lam} points; it is {p.ils}.")
+    most = _MOST_IN_CHAINS // (2 * width_of(dim) ** 2)
     if p.p > most:
         raise ValueError(
             f"Each member of ma-lsch-cma may hold a covariance, so with {dim:,} variables p must be at most {most:,}, "

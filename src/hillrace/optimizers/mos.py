@@ -32,7 +32,7 @@ class MosParams(NamedTuple):
     fesls: Annotated[int, Param("Evaluations in one step.", valid=(1, 10**12), tune=(1000, 5000))] = 3000
 
 
-class Generation(NamedTuple):
+class Trials(NamedTuple):
     trials: Floats
     values: Floats
     references: Floats  # the best value among each trial's four parents
@@ -43,7 +43,7 @@ class Generation(NamedTuple):
 
 @kernel
 def mos(run: Record, p: MosParams, rng: Generator) -> None:
-    x, f, generation = padded_zeros(p.p, run.dim), np.empty(p.p), _new_generation(p.p, run.dim)
+    x, f, generation = padded_zeros(p.p, run.dim), np.empty(p.p), _new_trials(p.p, run.dim)
     share, sweep, t = 0.5, first_sweep(0.5 * box_width(run)), 0
     draw_points(run, rng, x)
     evaluate_all(run, x, f)
@@ -60,15 +60,15 @@ def mos(run: Record, p: MosParams, rng: Generator) -> None:
 
 
 @kernel
-def _new_generation(size: int, dim: int) -> Generation:
+def _new_trials(size: int, dim: int) -> Trials:
     deck, order, spare = np.empty(size - 1, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
     for i in range(size - 1):
         deck[i] = i
-    return Generation(padded_zeros(size, dim), np.empty(size), np.empty(size), deck, order, spare)
+    return Trials(padded_zeros(size, dim), np.empty(size), np.empty(size), deck, order, spare)
 
 
 @step
-def _evolve(run: Record, p: MosParams, rng: Generator, x: Floats, f: Floats, new: Generation, allotment: int) -> Merit:
+def _evolve(run: Record, p: MosParams, rng: Generator, x: Floats, f: Floats, new: Trials, allotment: int) -> Merit:
     """Generations of DE/rand/1/exp until the allotment is spent."""
     merit, hazard = NO_MERIT, abs(math.log(p.cr))
     while merit.evaluations < allotment and not exhausted(run):
@@ -97,7 +97,7 @@ def segment_length(rng: Generator, dim: int, hazard: float) -> int:
 
 
 @step
-def _sort(x: Floats, f: Floats, room: Generation) -> None:
+def _sort(x: Floats, f: Floats, room: Trials) -> None:
     rank_order(f, room.order, room.spare)
     for i in range(len(f)):
         copy_point(x[room.order[i]], room.trials[i])

@@ -59,8 +59,8 @@ def resume_mtsls1(run: Record, sweep: Sweep, x: Floats, f: float, allotment: int
             value = evaluate(run, x)
             better, worse, merit = value < f, value > f, credited(merit, f, value)
             x[j], f = (x[j], value) if better else (kept, f)
-        halved, sweep = sweep.step, advance(sweep, run.dim, better, worse)
-        if sweep.step < min(halved, 1e-14):
+        before, sweep = sweep.step, advance(sweep, run.dim, better, worse)
+        if sweep.step < min(before, 1e-14):
             sweep = first_sweep(0.4 * box_width(run))
     return sweep, f, merit
 

@@ -7,6 +7,7 @@ import numpy as np
 from hillrace.engine.kernel import inline, kernel, step
 from hillrace.engine.memory import Floats, Indices, Record
 from hillrace.engine.params import Param
+from hillrace.optimizers.de import MOST_GAIN
 from hillrace.optimizers.population import copy_point, rank_order
 
 FINAL_SIZE = 4
@@ -28,6 +29,11 @@ NO_SUCCESS = Lehmer(0.0, 0.0)
 class Ranking(NamedTuple):
     order: Indices
     spare: Indices
+
+
+@inline
+def gain(before: float, after: float) -> float:
+    return min(before - after, MOST_GAIN) if after < before else 0.0
 
 
 @inline
