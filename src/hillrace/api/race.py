@@ -63,9 +63,9 @@ def race(
         if store is not None:
             from hillrace.study.identity import Identity  # it imports Numba
 
-            # Other test instances must not cost the training its trials.
-            digests = [Identity((cost, part)).digest for part in (training, everything)]
-            journal = stack.enter_context(open_journal(Path(store), lambda t: digests[t.instance >= len(training)]))
+            journal = stack.enter_context(
+                open_journal(Path(store), lambda some: Identity((cost, some)).digest, training, testing)
+            )
         run = stack.enter_context(Workers(cost, everything, workers)) if workers > 1 else None
         outcome = run or functools.partial(call, cost, everything)
 

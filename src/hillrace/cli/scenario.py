@@ -1,6 +1,6 @@
 """Running an irace project from its scenario file."""
 
-import hashlib
+import functools
 import json
 import shlex
 import sys
@@ -71,9 +71,9 @@ def _tune(scenario: Scenario, journal_path: Path, trials: int, seed: int, worker
         print(printable(f"# Race {race}: {spent}/{trials} trials; best {command_line(scenario.space, leader)}"))
         sys.stdout.flush()
 
-    digests = [_identity(scenario, part) for part in (scenario.instances, scenario.instances + scenario.test_instances)]
+    identity = functools.partial(_identity, scenario)
     with (
-        open_journal(journal_path, lambda trial: digests[trial.instance >= len(scenario.instances)]) as journal,
+        open_journal(journal_path, identity, scenario.instances, scenario.test_instances) as journal,
         guard() as watchdog,
     ):
 
@@ -117,4 +117,4 @@ def _identity(scenario: Scenario, instances: list[str]) -> str:
         [digest(file) for file in dict.fromkeys(files)],
         scenario.runner.fingerprint(),
     ]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    return json.dumps(parts)

@@ -49,7 +49,9 @@ def tuning_space(method: Method, procedure: str) -> "Space":
     """The tunable parameters, apart from those that the user has set."""
     from hillrace.tuning.space import Space
 
-    skipped = {*method.options, *(() if method.function or procedure == "paper" else method.optimizer.inert)}
+    skipped = set(method.options)
+    if method.function is None and procedure != "paper":
+        skipped.update(method.optimizer.inert)
     held = [name for name, parameter in method.parameters.items() if name in skipped or not parameter.tunable]
     return Space.from_declarations(method.parameters, {name: method.values[name] for name in held})
 

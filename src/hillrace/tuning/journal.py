@@ -8,22 +8,23 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from filelock import FileLock, Timeout
 
 from hillrace.tuning.ledger import Trial
 
+T = TypeVar("T")
 _HEADER = b"hillrace trial journal, format 1\n"
 # The full stop tells a whole line from one that was torn in the middle of its number.
 _ENTRY = re.compile(rb"^([0-9a-f]{32}) (retry|nan|-?inf|-?[0-9.]+(?:e[+-][0-9]+)?) \.$", re.MULTILINE)
 
 
 class Journal:
-    """Costs by trial. `identity(trial)` stands for all else that decides its cost: under another, it is not reused."""
+    """Costs by trial. `identities` has, for each instance, all else that decides a cost on it."""
 
-    def __init__(self, file: IO[bytes], identity: Callable[[Trial], str]) -> None:
-        self._file, self._identity = file, identity
+    def __init__(self, file: IO[bytes], identities: list[str]) -> None:
+        self._file, self._identities = file, identities
         self._lock = threading.RLock()
         self._failures: set[bytes] = set()
         self._keeps_failures = True
@@ -57,7 +58,7 @@ class Journal:
             self._append(b"".join(key + b" retry .\n" for key in sorted(self._failures)))
 
     def _key(self, trial: Trial) -> bytes:
-        return hashlib.sha256(json.dumps([self._identity(trial), *trial]).encode()).hexdigest()[:32].encode()
+        return _digest(json.dumps([self._identities[trial.instance], *trial]))[:32].encode()
 
     def _append(self, data: bytes) -> None:
         with self._lock:
@@ -65,12 +66,26 @@ class Journal:
             self._file.flush()
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 @contextmanager
-def open_journal(path: Path, identity: Callable[[Trial], str]) -> Iterator[Journal]:
+def open_journal(
+    path: Path, identity: Callable[[list[T]], str], training: list[T], testing: list[T]
+) -> Iterator[Journal]:
+    """`identity(instances)` stands for all that decides a cost on them, apart from the trial.
+
+    Under another identity nothing is reused, except that the training outlives a change of the test instances.
+    """
+    trained = _digest(identity(training))
+    identities = [trained] * len(training)
+    if testing:
+        identities += [_digest(trained + identity(testing))] * len(testing)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(f"{path}.lock").acquire(timeout=0)
     except Timeout:
         raise ValueError(f"Another tuning is writing to {path}. Wait for it, or choose another place.") from None
     with lock, path.open("a+b") as file:
-        yield Journal(file, identity)
+        yield Journal(file, identities)
